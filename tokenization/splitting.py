@@ -1,0 +1,46 @@
+"""How text becomes words: the normaliser and pre-tokenizer that tokenizer.json stores."""
+
+from collections.abc import Sequence
+
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+
+PAD, UNK = "[PAD]", "[UNK]"
+CAPITALS = "⇪"  # follows a word that lost capitals to lower-casing
+PIECE_PREFIX = "##"
+LONGEST_WORD = 40  # characters; a longer word is unknown
+
+_ADDRESS = r"(?<![\w.+-])(?:(?i:https?://|www\.)\S+|[\w.+-]++@[\w-]++\.[\w.-]*\w)"
+_WORD = "|".join(
+    [
+        r"(?<![\w/])/(?i:s|sarcasm|sarc)(?![\w/])",  # the sarcasm marker, but not km/s or /s/name
+        r"(?<!\w)(?:[:;=]['-]?(?:[()]|[dDpP/](?![\w/]))|<3(?!\d))",  # emoticons
+        r"\w+?(?=(?i:n't)\b)|(?i:n't)\b|(?<=\w)'(?i:s|m|d|re|ve|ll)\b",  # "do" "n't", as GloVe has them
+        r"\w+|\.{3}|\S",
+    ]
+)
+
+
+def build_backend(vocabulary: Sequence[str], lower_case: bool = True) -> Tokenizer:
+    """A tokenizer over `vocabulary`, which starts with PAD and UNK.
+
+    A word outside the vocabulary is spelled with its "##" pieces, and is unknown if it has none.
+    """
+    ids = {word: index for index, word in enumerate(vocabulary)}
+    backend = Tokenizer(models.WordPiece(ids, unk_token=UNK, max_input_chars_per_word=LONGEST_WORD))
+    steps = [
+        normalizers.Replace(Regex("[‘’‚ʼ´]"), "'"),
+        normalizers.Replace(Regex("[“”„]"), '"'),
+        normalizers.Replace(Regex("[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\xad]"), ""),  # invisible
+        normalizers.NFKC(),
+        normalizers.Replace(Regex(_ADDRESS), "link"),  # keeps addresses out of the vocabulary
+        normalizers.Replace(Regex(r"(\D)(?=\1\1\1)"), ""),  # "sooooo" and "soooo" both become "sooo"
+    ]
+    if lower_case:
+        # A first letter's capital says little, and is not marked. The mark follows its word, because
+        # the library panics on an insertion at the start of a text.
+        steps += [normalizers.Replace(Regex(r"\w\p{Lu}\w*+(?:'\w+)?+\K"), CAPITALS), normalizers.Lowercase()]
+    backend.normalizer = normalizers.Sequence(steps)
+    backend.pre_tokenizer = pre_tokenizers.Split(Regex(_WORD), behavior="removed", invert=True)
+    backend.post_processor = processors.TemplateProcessing(single="$A:1", pair="$A:0 $B:1")
+    backend.decoder = decoders.WordPiece(PIECE_PREFIX)
+    return backend

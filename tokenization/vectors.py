@@ -1,0 +1,80 @@
+"""Starting word vectors, from a GloVe file or release or from a hub model's input embeddings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+from transformers import AutoModel, AutoTokenizer
+
+from .glove import RELEASES, REPOSITORY, read_vectors
+from .splitting import PAD, PIECE_PREFIX, UNK
+
+_FILE_SUFFIXES = (".txt", ".vec", ".zip", ".gz")
+_SPREAD = 0.4  # standard deviation of a hub model's reduced vectors: about GloVe's
+
+
+def is_vector_file(source: str) -> bool:
+    return Path(source).is_file() or source.startswith("glove.") or source.lower().endswith(_FILE_SUFFIXES)
+
+
+def find_vectors(source: str, words: Sequence[str], size: int | None, first: int = 0) -> dict[str, np.ndarray]:
+    """A vector for each of `words` that `source` knows, and for the `first` words of a file.
+
+    `size` is checked against a file; a hub model's vectors are reduced to it.
+    """
+    words = [word for word in words if word not in (PAD, UNK)]
+    if first and not is_vector_file(source):
+        raise ValueError(f"Extra words come from a file of vectors, found {source!r}. Pass a GloVe file or release.")
+    if source == "random":
+        return {}
+    if Path(source).is_file():
+        return read_vectors(Path(source), words, size, first)
+    if source in RELEASES:
+        return _from_release(source, words, size, first)
+    if is_vector_file(source):
+        raise FileNotFoundError(f"Found no file {source}. The GloVe releases are {', '.join(RELEASES)}.")
+    return _from_model(source, words, size)
+
+
+def _from_release(name: str, words: Sequence[str], size: int | None, first: int) -> dict[str, np.ndarray]:
+    named_size = int(name.rsplit(".", 1)[1].removesuffix("d"))
+    if size not in (None, named_size):
+        raise ValueError(f"Expected vectors of size {size}, but {name} has {named_size}. Leave out --embedding_size.")
+    try:
+        archive = hf_hub_download(REPOSITORY, RELEASES[name])
+    except OSError as error:
+        raise OSError(
+            f"Could not download {RELEASES[name]} from the hub repository {REPOSITORY}. "
+            "Fetch it another way and pass its path to --vectors."
+        ) from error
+    return read_vectors(Path(archive), words, named_size, first)
+
+
+def _from_model(name: str, words: Sequence[str], size: int | None) -> dict[str, np.ndarray]:
+    """Sum each word's pieces, and keep the leading principal components."""
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model = AutoModel.from_pretrained(name, trust_remote_code=False)
+    except OSError as error:
+        raise OSError(
+            f"Expected 'random', a GloVe file or release, or a hub model for the vectors, but could not load {name!r}. "
+            "Check the name and the connection, or pass --vectors random."
+        ) from error
+    table = model.get_input_embeddings().weight.detach().float().numpy()
+    size = size or min(300, table.shape[1])
+    if size > table.shape[1]:
+        raise ValueError(f"{name} has vectors of size {table.shape[1]}, under the {size} asked for. Lower --embedding_size.")
+
+    # The leading space picks a byte-level tokenizer's word-initial pieces.
+    spelled = [word.removeprefix(PIECE_PREFIX) if word.startswith((PIECE_PREFIX, "'")) else " " + word for word in words]
+    pieces = tokenizer(spelled, add_special_tokens=False)["input_ids"] if words else []
+    known = {word: ids for word, ids in zip(words, pieces, strict=True) if ids and tokenizer.unk_token_id not in ids}
+    if len(known) < 2:
+        return {}
+    table = table - table.mean(axis=0)
+    vectors = np.stack([table[ids].sum(axis=0) / len(ids) ** 0.5 for ids in known.values()])
+    vectors -= vectors.mean(axis=0)
+    _, components = np.linalg.eigh(vectors.T @ vectors)  # ascending
+    reduced = vectors @ components[:, -size:]
+    return dict(zip(known, reduced * (_SPREAD / reduced.std()), strict=True))

@@ -1,0 +1,55 @@
+"""Choose a vocabulary from training texts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from tokenizers import Tokenizer
+
+from .pair_encoding import NO_WORD, clean
+from .splitting import LONGEST_WORD, PAD, PIECE_PREFIX, UNK
+
+MIN_TEXTS = 2  # the vocabulary is published, and a word from one text alone could identify its writer
+_LONG_NUMBER = re.compile(r"(\D*\d){5}")
+_LONGEST_PIECE = 5
+
+
+def split_words(backend: Tokenizer, text: str) -> list[str]:
+    normalised = backend.normalizer.normalize_str(clean(text))
+    return [word for word, _ in backend.pre_tokenizer.pre_tokenize_str(normalised)]
+
+
+def count_words(backend: Tokenizer, texts: Iterable[str]) -> Counter[str]:
+    """In how many distinct texts each word occurs. A comment repeated for each reply counts once."""
+    counts: Counter[str] = Counter()
+    for text in set(texts):
+        counts.update(set(split_words(backend, text)))
+    return counts
+
+
+def is_publishable(word: str) -> bool:
+    return len(word) <= LONGEST_WORD and word != NO_WORD and not _LONG_NUMBER.match(word)
+
+
+def frequent_words(counts: Counter[str], min_texts: int = MIN_TEXTS) -> list[str]:
+    """Most frequent first, ties in alphabetical order so that a run repeats."""
+    words = [word for word, count in counts.items() if count >= min_texts and is_publishable(word)]
+    return sorted(words, key=lambda word: (-counts[word], word))
+
+
+def choose_vocabulary(counts: Counter[str], size: int, pieces: int = 0) -> list[str]:
+    """At most `size` entries: PAD, UNK, frequent words, and up to `pieces` pieces that spell the other words."""
+    pieces = min(pieces, size // 4)
+    words = frequent_words(counts)[: size - 2 - pieces]
+    left_out = [word for word in counts.keys() - set(words) if word.isalpha() and is_publishable(word)]
+    return [PAD, UNK, *words, *_word_pieces(left_out)[:pieces]]
+
+
+def _word_pieces(words: list[str]) -> list[str]:
+    """The letters and endings that the most words share."""
+    counts: Counter[str] = Counter()
+    for word in words:
+        endings = {word[-length:] for length in range(2, min(_LONGEST_PIECE + 1, len(word) - 1))}
+        inner_pairs = {word[start : start + 2] for start in range(2, len(word) - 1)}
+        counts.update(PIECE_PREFIX + piece for piece in {*word[1:], *endings, *inner_pairs})
+    return frequent_words(counts, min_texts=5)
