@@ -77,7 +77,9 @@ def pad(texts: list[list[int]], device: str = "cpu") -> Text:
     return pad_sequence(ids, batch_first=True).to(device), torch.tensor([len(text) for text in ids])
 
 
-def encode(tokenizer: AMRTokenizer, comments: list[str], responses: list[str], device: str = "cpu") -> tuple[Text, Text]:
+def encode(
+    tokenizer: AMRTokenizer, comments: list[str], responses: list[str], device: str = "cpu"
+) -> tuple[Text, Text]:
     batch = tokenizer(comments, responses)
     cuts = [(ids, types.count(0)) for ids, types in zip(batch["input_ids"], batch["token_type_ids"], strict=True)]
     return pad([ids[:cut] for ids, cut in cuts], device), pad([ids[cut:] for ids, cut in cuts], device)

@@ -38,7 +38,9 @@ class BiLSTM(nn.LSTM):
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         )
         words = torch.cat(list(texts)) if len(texts) > 1 else texts[0]
-        states = Recurrence.apply(words, input_weights, recurrent_weights, input_bias + recurrent_bias, Schedule(lengths))
+        states = Recurrence.apply(
+            words, input_weights, recurrent_weights, input_bias + recurrent_bias, Schedule(lengths)
+        )
         return states.to(words.dtype).split([len(text) for text in texts])
 
     def _read_padded(self, texts: Sequence[Tensor], lengths: Tensor) -> Sequence[Tensor]:

@@ -57,7 +57,9 @@ class AMRConfig(PreTrainedConfig):
                 f"{FORMAT_VERSION}. Upgrade amr-sarcasm."
             )
         for name in ("vocab_size", "embedding_size", "hidden_size", "num_labels"):
-            self._expect(name, type(getattr(self, name)) is int and getattr(self, name) >= 1, "a whole number from 1 up")
+            self._expect(
+                name, type(getattr(self, name)) is int and getattr(self, name) >= 1, "a whole number from 1 up"
+            )
         for name in (name for name in vars(self) if name.startswith("use_") and hasattr(AMRConfig, name)):
             self._expect(name, isinstance(getattr(self, name), bool), "True or False")
         self._expect("dropout", 0 <= self.dropout < 1, "at least 0 and below 1")

@@ -38,7 +38,9 @@ class Schedule:
     def previous(self, stepped: Tensor) -> Tensor:
         """For each word after the first step, the value one step earlier in its text."""
         sizes = torch.tensor(self.sizes)
-        return stepped.index_select(0, torch.arange(self.sizes[0], len(stepped)) - sizes[:-1].repeat_interleave(sizes[1:]))
+        return stepped.index_select(
+            0, torch.arange(self.sizes[0], len(stepped)) - sizes[:-1].repeat_interleave(sizes[1:])
+        )
 
 
 class _StepProduct:
@@ -99,7 +101,9 @@ def _run_backward(
     cell_gates = grad.unflatten(2, (4, -1))[:, :, :3]
     parts = (grad, cell_gates, grad_o, grad_hidden, grad_cells, f)
     later = None
-    for dz, dz_cell, dz_o, dh, dc, forget in reversed(list(zip(*(p.split(schedule.sizes) for p in parts), strict=True))):
+    for dz, dz_cell, dz_o, dh, dc, forget in reversed(
+        list(zip(*(p.split(schedule.sizes) for p in parts), strict=True))
+    ):
         if later is not None:
             recurrent.add(dh[: len(later[0])], later[0])
         dc.mul_(dh)
@@ -115,7 +119,9 @@ class Recurrence(torch.autograd.Function):
     """(words, input size) -> (words, 2 * hidden size). Each weight stacks the two directions."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, input_weights: Tensor, recurrent_weights: Tensor, bias: Tensor, schedule: Schedule) -> Tensor:
+    def forward(
+        ctx: Any, x: Tensor, input_weights: Tensor, recurrent_weights: Tensor, bias: Tensor, schedule: Schedule
+    ) -> Tensor:
         dtype = product_dtype(input_weights)
         state_dtype = torch.promote_types(dtype, torch.float32)
         x, input_weights = x.to(dtype), input_weights.flatten(0, 1).to(dtype)
@@ -139,7 +145,9 @@ class Recurrence(torch.autograd.Function):
             grad_bias = grad.sum(0)
             grad = grad.to(x.dtype)
             earlier = schedule.previous(hidden).to(x.dtype)
-            grad_recurrent = [weight_gradient(grad[first:, side].contiguous(), earlier[:, side].contiguous()) for side in range(2)]
+            grad_recurrent = [
+                weight_gradient(grad[first:, side].contiguous(), earlier[:, side].contiguous()) for side in range(2)
+            ]
             flat = schedule.scatter(grad)
             grad_x = product(flat, input_weights.T) if ctx.needs_input_grad[0] else None
             return grad_x, weight_gradient(flat, x).unflatten(0, (2, -1)), torch.stack(grad_recurrent), grad_bias, None

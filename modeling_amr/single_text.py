@@ -22,7 +22,10 @@ def _prepacked(lstm: nn.LSTM) -> list[list[Tensor]]:
     directions = [(lstm.weight_ih_l0, lstm.weight_hh_l0), (lstm.weight_ih_l0_reverse, lstm.weight_hh_l0_reverse)]
     # Version counters miss writes through `.data` and by fused optimisers. A sum of the bits does not.
     checksum = [
-        (weight.data_ptr(), int(weight.reshape(-1).view(torch.int32 if weight.storage_offset() % 2 else torch.int64).sum()))
+        (
+            weight.data_ptr(),
+            int(weight.reshape(-1).view(torch.int32 if weight.storage_offset() % 2 else torch.int64).sum()),
+        )
         for weights in directions
         for weight in weights
     ]

@@ -28,7 +28,9 @@ def _open(path: Path, size: int | None) -> Iterator[IO[bytes] | gzip.GzipFile]:
             names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
             fitting = names if len(names) == 1 else [name for name in names if f".{size}d." in name]
             if len(fitting) != 1:
-                raise ValueError(f"Expected one file of vectors in {path}, found {names}. Pick one with --embedding_size.")
+                raise ValueError(
+                    f"Expected one file of vectors in {path}, found {names}. Pick one with --embedding_size."
+                )
             with archive.open(fitting[0]) as file:
                 yield file
     else:
@@ -36,9 +38,7 @@ def _open(path: Path, size: int | None) -> Iterator[IO[bytes] | gzip.GzipFile]:
             yield stream
 
 
-def read_vectors(
-    path: Path, wanted: Collection[str], size: int | None = None, first: int = 0
-) -> dict[str, np.ndarray]:
+def read_vectors(path: Path, wanted: Collection[str], size: int | None = None, first: int = 0) -> dict[str, np.ndarray]:
     """The vectors of the `wanted` words and of the file's `first` words, in file order.
 
     A wanted word that the file has only in another letter case gets that vector.

@@ -19,11 +19,14 @@ def _unescape(match: re.Match[str]) -> str:
     return plain.rjust(len(escape), _FILLER)
 
 
+def whole_characters(text: str) -> str:
+    """Replace halves of emoji, which JSON can hold and UTF-8 cannot."""
+    return text if text.isascii() else _HALF_CHARACTER.sub(NO_WORD, text)
+
+
 def clean(text: str) -> str:
     """Undo HTML escapes and replace halves of emoji. The length stays, so offsets fit the user's text."""
-    if "&" in text:
-        text = _ESCAPE.sub(_unescape, text)
-    return text if text.isascii() else _HALF_CHARACTER.sub(NO_WORD, text)
+    return whole_characters(_ESCAPE.sub(_unescape, text) if "&" in text else text)
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,14 @@ from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_toke
 PAD, UNK = "[PAD]", "[UNK]"
 CAPITALS = "⇪"  # follows a word that lost capitals to lower-casing
 PIECE_PREFIX = "##"
+LINK = "link"  # stands for any web or e-mail address
+MARKERS = ("/s", "/sarcasm", "/sarc")
 LONGEST_WORD = 40  # characters; a longer word is unknown
 
 _ADDRESS = r"(?<![\w.+-])(?:(?i:https?://|www\.)\S+|[\w.+-]++@[\w-]++\.[\w.-]*\w)"
 _WORD = "|".join(
     [
-        r"(?<![\w/])/(?i:s|sarcasm|sarc)(?![\w/])",  # the sarcasm marker, but not km/s or /s/name
+        rf"(?<![\w/])(?i:{'|'.join(MARKERS)})(?![\w/])",  # the sarcasm marker, but not km/s or /s/name
         r"(?<!\w)(?:[:;=]['-]?(?:[()]|[dDpP/](?![\w/]))|<3(?!\d))",  # emoticons
         r"\w+?(?=(?i:n't)\b)|(?i:n't)\b|(?<=\w)'(?i:s|m|d|re|ve|ll)\b",  # "do" "n't", as GloVe has them
         r"\w+|\.{3}|\S",
@@ -20,19 +22,20 @@ _WORD = "|".join(
 )
 
 
-def build_backend(vocabulary: Sequence[str], lower_case: bool = True) -> Tokenizer:
-    """A tokenizer over `vocabulary`, which starts with PAD and UNK.
+def word_model(ids: dict[str, int]) -> models.Model:
+    """A word outside the vocabulary is spelled with its "##" pieces, and is unknown if there are none."""
+    return models.WordPiece(ids, unk_token=UNK, max_input_chars_per_word=LONGEST_WORD)
 
-    A word outside the vocabulary is spelled with its "##" pieces, and is unknown if it has none.
-    """
-    ids = {word: index for index, word in enumerate(vocabulary)}
-    backend = Tokenizer(models.WordPiece(ids, unk_token=UNK, max_input_chars_per_word=LONGEST_WORD))
+
+def build_backend(vocabulary: Sequence[str], lower_case: bool = True) -> Tokenizer:
+    """A tokenizer over `vocabulary`, which starts with PAD and UNK."""
+    backend = Tokenizer(word_model({word: index for index, word in enumerate(vocabulary)}))
     steps = [
         normalizers.Replace(Regex("[‘’‚ʼ´]"), "'"),
         normalizers.Replace(Regex("[“”„]"), '"'),
         normalizers.Replace(Regex("[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\xad]"), ""),  # invisible
         normalizers.NFKC(),
-        normalizers.Replace(Regex(_ADDRESS), "link"),  # keeps addresses out of the vocabulary
+        normalizers.Replace(Regex(_ADDRESS), LINK),  # keeps addresses out of the vocabulary
         normalizers.Replace(Regex(r"(\D)(?=\1\1\1)"), ""),  # "sooooo" and "soooo" both become "sooo"
     ]
     if lower_case:

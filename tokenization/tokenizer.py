@@ -62,7 +62,9 @@ class AMRTokenizer(TokenizersBackend):
     def model_max_length(self, _: int) -> None:
         """The base class assigns a stored value; ours always follows from the two limits."""
 
-    def tokenize(self, text: str, pair: str | None = None, add_special_tokens: bool = False, **kwargs: Any) -> list[str]:
+    def tokenize(
+        self, text: str, pair: str | None = None, add_special_tokens: bool = False, **kwargs: Any
+    ) -> list[str]:
         """Every token of the text, uncut."""
         return [token for encoding in encode_texts(self._tokenizer, [text, pair or ""]) for token in encoding.tokens]
 

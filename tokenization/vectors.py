@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from huggingface_hub import hf_hub_download
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, logging
 
 from .glove import RELEASES, REPOSITORY, read_vectors
 from .splitting import PAD, PIECE_PREFIX, UNK
@@ -53,6 +53,8 @@ def _from_release(name: str, words: Sequence[str], size: int | None, first: int)
 
 def _from_model(name: str, words: Sequence[str], size: int | None) -> dict[str, np.ndarray]:
     """Sum each word's pieces, and keep the leading principal components."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # the report of unused heads does not concern the embeddings
     try:
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model = AutoModel.from_pretrained(name, trust_remote_code=False)
@@ -61,13 +63,19 @@ def _from_model(name: str, words: Sequence[str], size: int | None) -> dict[str, 
             f"Expected 'random', a GloVe file or release, or a hub model for the vectors, but could not load {name!r}. "
             "Check the name and the connection, or pass --vectors random."
         ) from error
+    finally:
+        logging.set_verbosity(verbosity)
     table = model.get_input_embeddings().weight.detach().float().numpy()
     size = size or min(300, table.shape[1])
     if size > table.shape[1]:
-        raise ValueError(f"{name} has vectors of size {table.shape[1]}, under the {size} asked for. Lower --embedding_size.")
+        raise ValueError(
+            f"{name} has vectors of size {table.shape[1]}, under the {size} asked for. Lower --embedding_size."
+        )
 
     # The leading space picks a byte-level tokenizer's word-initial pieces.
-    spelled = [word.removeprefix(PIECE_PREFIX) if word.startswith((PIECE_PREFIX, "'")) else " " + word for word in words]
+    spelled = [
+        word.removeprefix(PIECE_PREFIX) if word.startswith((PIECE_PREFIX, "'")) else " " + word for word in words
+    ]
     pieces = tokenizer(spelled, add_special_tokens=False)["input_ids"] if words else []
     known = {word: ids for word, ids in zip(words, pieces, strict=True) if ids and tokenizer.unk_token_id not in ids}
     if len(known) < 2:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tokenizers import Tokenizer
 
 from .pair_encoding import NO_WORD, clean
-from .splitting import LONGEST_WORD, PAD, PIECE_PREFIX, UNK
+from .splitting import LONGEST_WORD, PAD, PIECE_PREFIX, UNK, word_model
 
 MIN_TEXTS = 2  # the vocabulary is published, and a word from one text alone could identify its writer
 _LONG_NUMBER = re.compile(r"(\D*\d){5}")
@@ -20,10 +20,10 @@ def split_words(backend: Tokenizer, text: str) -> list[str]:
 
 
 def count_words(backend: Tokenizer, texts: Iterable[str]) -> Counter[str]:
-    """In how many distinct texts each word occurs. A comment repeated for each reply counts once."""
+    """In how many distinct lines each word occurs. A turn that recurs as its replies' context counts once."""
     counts: Counter[str] = Counter()
-    for text in set(texts):
-        counts.update(set(split_words(backend, text)))
+    for line in {line.strip() for text in texts for line in text.splitlines()}:
+        counts.update(set(split_words(backend, line)))
     return counts
 
 
@@ -37,12 +37,22 @@ def frequent_words(counts: Counter[str], min_texts: int = MIN_TEXTS) -> list[str
     return sorted(words, key=lambda word: (-counts[word], word))
 
 
-def choose_vocabulary(counts: Counter[str], size: int, pieces: int = 0) -> list[str]:
-    """At most `size` entries: PAD, UNK, frequent words, and up to `pieces` pieces that spell the other words."""
+def choose_vocabulary(counts: Counter[str], size: int, pieces: int = 0, reserved: Iterable[str] = ()) -> list[str]:
+    """At most `size` entries: PAD, UNK, reserved and frequent words, and up to `pieces` that spell other words."""
     pieces = min(pieces, size // 4)
-    words = frequent_words(counts)[: size - 2 - pieces]
+    words = list(dict.fromkeys([*reserved, *frequent_words(counts)]))[: size - 2 - pieces]
     left_out = [word for word in counts.keys() - set(words) if word.isalpha() and is_publishable(word)]
     return [PAD, UNK, *words, *_word_pieces(left_out)[:pieces]]
+
+
+def with_words(backend: Tokenizer, words: Iterable[str]) -> Tokenizer:
+    """A copy of `backend` that also knows `words`. Existing ids stay."""
+    ids = backend.get_vocab()
+    for word in words:
+        ids.setdefault(word, len(ids))
+    grown = Tokenizer.from_str(backend.to_str())
+    grown.model = word_model(ids)
+    return grown
 
 
 def _word_pieces(words: list[str]) -> list[str]:

@@ -1,0 +1,27 @@
+"""Tools around the AMR sarcasm model. Each loads on first use, so that `amr --help` and exports need no torch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .analysis.explanation import explain
+    from .data.loading import load_pairs
+    from .data.sarc import SARC, load_sarc
+    from .scoring.scorer import Scorer
+
+__version__ = "0.1.0"
+__all__ = ["SARC", "Scorer", "explain", "load_pairs", "load_sarc"]
+
+_MODULES = {
+    "SARC": ".data.sarc",
+    "Scorer": ".scoring.scorer",
+    "explain": ".analysis.explanation",
+    "load_pairs": ".data.loading",
+    "load_sarc": ".data.sarc",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -1,0 +1,1 @@
+"""Tables, threads and SARC in; scored tables out. Reading needs neither torch nor transformers."""

@@ -1,0 +1,98 @@
+"""One file of any supported format, as a stream of rows that can be read again."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+
+from .columns import known_names
+from .delimited import read_delimited
+from .files import COMPRESSIONS, find_encoding, open_bytes, open_text
+from .json_tables import holds_json_lines, read_json_document, read_json_lines
+from .records import BrokenRow, ReadOptions, Row
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+
+
+class Table:
+    """The content decides the format, so a wrong or missing suffix does no harm. "-" is standard input."""
+
+    def __init__(self, source: str | Path, options: ReadOptions, cleanup: ExitStack) -> None:
+        self.name = "standard input" if str(source) == "-" else str(source)
+        self.options, self.cleanup = options, cleanup
+        self.path = Path(source)
+        self.encoding = "utf-8"
+        if str(source) == "-":
+            self.path = self._spool(sys.stdin.buffer)
+        elif not self.path.exists() or self.path.is_dir():
+            raise FileNotFoundError(
+                f"Expected a table file at {source}, found {'a folder' if self.path.is_dir() else 'nothing'}. Check the path."
+            )
+        elif not self.path.is_file():  # a pipe can be read only once
+            with self.path.open("rb") as pipe:
+                self.path = self._spool(pipe)
+        self.format = self._find_format()
+
+    def _spool(self, stream: IO[bytes]) -> Path:
+        path = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()), "input")
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+        return path
+
+    def _find_format(self) -> str:
+        with open_bytes(self.path) as stream:
+            magic = stream.read(4)
+        if binary := {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}.get(magic):
+            if self.path.suffix.lower() in COMPRESSIONS:  # both formats need to seek
+                with open_bytes(self.path) as stream:
+                    self.path = self._spool(stream)
+            return binary
+        if magic == b"\xd0\xcf\x11\xe0":
+            raise ValueError(f"{self.name} is an old or password-protected Excel file. Save it as plain xlsx or CSV.")
+        self.encoding = self.options.encoding or find_encoding(self.path)
+        with open_text(self.path, self.encoding) as text:
+            start = text.read(1 << 20).lstrip()
+        opening = "".join(start[:200].split())[:2]
+        if opening in ("[{", "[]", '["', "[["):
+            return "json"
+        if holds_json_lines(start):
+            return "jsonl"
+        if {".jsonl", ".ndjson"} & {suffix.lower() for suffix in self.path.suffixes}:
+            return "jsonl"
+        return "json" if opening in ('{"', "{}") else "csv"
+
+    def place(self, number: int) -> str:
+        return f"{'line' if self.format in ('csv', 'jsonl') else 'row'} {number} of {self.name}"
+
+    def schema(self) -> Any:
+        """A Parquet file's Arrow schema, or None."""
+        return self._parquet().schema_arrow if self.format == "parquet" else None
+
+    def _parquet(self) -> Any:
+        import pyarrow.parquet
+
+        try:
+            # Unbuffered, the reader holds a whole row group, which is often the whole file.
+            return pyarrow.parquet.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False)
+        except pyarrow.ArrowInvalid as error:
+            raise ValueError(f"{self.name} is truncated or damaged ({error}). Fetch or save it again.") from error
+
+    def __iter__(self) -> Iterator[Row | BrokenRow]:
+        if self.format == "csv":
+            yield from read_delimited(self.path, self.encoding, known_names(self.options))
+        elif self.format == "jsonl":
+            yield from read_json_lines(self.path, self.encoding)
+        elif self.format == "json":
+            yield from read_json_document(self.path, self.encoding)
+        elif self.format == "xlsx":
+            from .workbooks import read_workbook
+
+            with open_bytes(self.path) as stream:
+                yield from read_workbook(stream, self.name, self.options.sheet, known_names(self.options))
+        else:
+            with self._parquet() as file:
+                rows = (row for batch in file.iter_batches(1024, use_threads=False) for row in batch.to_pylist())
+                yield from (Row(number, cells) for number, cells in enumerate(rows, start=1))
