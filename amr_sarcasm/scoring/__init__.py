@@ -1,0 +1,1 @@
+"""Scoring with a checkpoint or an ONNX export."""

@@ -1,0 +1,74 @@
+"""Export a checkpoint to ONNX, and check the export before keeping it."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from modeling_amr import AMRConfig
+
+from ..console import require
+from ..saving import refuse_filled_folder, staged, write_json
+from .backends import Batch, OnnxBackend, TorchBackend
+from .batching import pad
+from .models import EXPORT_FORMAT_VERSION, ONNX_FILE, find_model, load_checkpoint
+from .onnx_graph import write_graph
+from .probabilities import sigmoid
+
+# In probability. A faulty graph is far beyond either; int8 rounding is usually near 0.01.
+_TOLERANCE, _INT8_TOLERANCE = 1e-4, 0.1
+
+
+def export(model_name: str | None, output_dir: Path, int8: bool) -> float:
+    """Returns the largest difference in probability between the export and the checkpoint."""
+    for module in ("onnx", "onnxscript", "onnxruntime"):
+        require(module, "onnx")
+    refuse_filled_folder(output_dir)
+    model, tokenizer = load_checkpoint(find_model(model_name))
+    with staged(output_dir) as draft:
+        draft.mkdir()
+        write_graph(model, draft / ONNX_FILE)
+        _finish_graph(draft / ONNX_FILE, int8)
+        batches = _check_batches(model.config)
+        expected, found = (
+            sigmoid(backend.branch_log_odds(batches).sum(1))
+            for backend in (TorchBackend(model, "cpu"), OnnxBackend(draft / ONNX_FILE))
+        )
+        difference = float(np.abs(expected - found).max())
+        if not difference <= (_INT8_TOLERANCE if int8 else _TOLERANCE):
+            advice = "Export without --int8." if int8 else "Try the versions in constraints.txt."
+            raise ValueError(f"The export's probabilities differ from the checkpoint's by {difference:.3g}. {advice}")
+        tokenizer.save_pretrained(draft)
+        config = {key: value for key, value in model.config.to_diff_dict().items() if key != "auto_map"}
+        write_json(draft / "config.json", config | {"export_format_version": EXPORT_FORMAT_VERSION, "int8": int8})
+    return difference
+
+
+def _finish_graph(path: Path, int8: bool) -> None:
+    import onnx
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    graph = onnx.load(path)
+    for part in (graph.graph, *graph.graph.node, *graph.graph.input, *graph.graph.output):
+        del part.metadata_props[:]  # stack traces, with this machine's paths
+    del graph.graph.value_info[:]
+    onnx.save(graph, path)
+    if int8:
+        logging.disable(logging.WARNING)  # advice on preprocessing, which does not apply to LSTMs
+        try:
+            quantize_dynamic(path, path, ["LSTM", "MatMul"], per_channel=True, weight_type=QuantType.QInt8)
+        finally:
+            logging.disable(logging.NOTSET)
+
+
+def _check_batches(config: AMRConfig) -> list[Batch]:
+    """Ragged batches of other shapes than the traced one: a lone word, empty comments, the length limits."""
+    rng = np.random.default_rng(0)
+
+    def texts(count: int, shortest: int, longest: int) -> np.ndarray:
+        lengths = [longest, *rng.integers(shortest, longest + 1, count - 1)]
+        words = [rng.integers(1, min(2000, config.vocab_size), length).tolist() for length in lengths]
+        return pad(words, config.pad_token_id)
+
+    shapes = [(1, 0, 1), (1, 1, 9), (2, 200, 100), (17, 12, 30), (5, 33, 2)]
+    return [(texts(count, 0, n), texts(count, 1, m)) for count, n, m in shapes]

@@ -1,0 +1,80 @@
+"""Trace the model's own equations into an ONNX graph."""
+
+import copy
+import logging
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from modeling_amr import AMRForSequenceClassification
+from modeling_amr.bilstm import BiLSTM
+from modeling_amr.layout import Padded
+
+
+class _OnnxBiLSTM(nn.Module):
+    """Emits ONNX's LSTM operator with each text's length. Tracing a packed LSTM would fix the shapes."""
+
+    def __init__(self, lstm: BiLSTM) -> None:
+        super().__init__()
+        self.hidden_size = lstm.hidden_size
+
+        def stacked(name: str) -> Tensor:
+            both = torch.stack([getattr(lstm, f"{name}_l0"), getattr(lstm, f"{name}_l0_reverse")]).detach()
+            i, f, g, o = both.chunk(4, dim=1)
+            return torch.cat([i, o, f, g], dim=1)  # ONNX's order of gates
+
+        self.input_weights = nn.Buffer(stacked("weight_ih"))
+        self.recurrent_weights = nn.Buffer(stacked("weight_hh"))
+        self.bias = nn.Buffer(torch.cat([stacked("bias_ih"), stacked("bias_hh")], dim=1))
+
+    def forward(self, texts: Sequence[Tensor], layouts: Sequence[Padded]) -> list[Tensor]:
+        return [
+            torch.onnx.ops.symbolic(
+                "::LSTM",
+                (words.transpose(0, 1), self.input_weights, self.recurrent_weights, self.bias, layout.lengths.int()),
+                {"direction": "bidirectional", "hidden_size": self.hidden_size},
+                dtype=words.dtype,
+                shape=(words.shape[1], 2, words.shape[0], self.hidden_size),
+            )
+            .permute(2, 0, 1, 3)
+            .flatten(2)
+            for words, layout in zip(texts, layouts, strict=True)
+        ]
+
+
+class _Graph(nn.Module):
+    def __init__(self, model: AMRForSequenceClassification) -> None:
+        super().__init__()
+        self.model = copy.deepcopy(model).cpu()
+        for name, layer in list(self.model.amr.named_children()):
+            if isinstance(layer, BiLSTM):
+                setattr(self.model.amr, name, _OnnxBiLSTM(layer))
+
+    def forward(self, comment_ids: Tensor, response_ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        texts, layouts = [], []
+        for ids in (comment_ids, response_ids):
+            lengths = (ids != self.model.config.pad_token_id).sum(1).clamp(min=1)
+            layouts.append(Padded(lengths, torch.arange(ids.shape[1]) < lengths[:, None]))
+            texts.append(self.model.amr.embeddings(ids))
+        utterance, conversation = self.model.classify(self.model.amr.read(texts, layouts))
+        return utterance + conversation, utterance, conversation
+
+
+def write_graph(model: AMRForSequenceClassification, path: Path) -> None:
+    batch, n, m = (torch.export.Dim(name) for name in ("batch", "comment_length", "response_length"))
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")  # the exporter's notes are about its own internals
+        torch.onnx.export(
+            _Graph(model).eval(),
+            (torch.ones(3, 7, dtype=torch.int64), torch.ones(3, 5, dtype=torch.int64)),
+            path,
+            output_names=["logits", "utterance_logits", "conversation_logits"],
+            dynamic_shapes={"comment_ids": {0: batch, 1: n}, "response_ids": {0: batch, 1: m}},
+            opset_version=18,
+            external_data=False,
+            verbose=False,
+        )
