@@ -1,0 +1,1 @@
+"""Metrics, explanations, baselines and the ablation study."""

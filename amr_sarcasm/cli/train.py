@@ -1,0 +1,29 @@
+"""Train a new model, or fine-tune one."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..console import say
+from ..tables import markdown_table
+from . import options
+
+_SHOWN = ("accuracy", "precision", "recall", "f1", "average_precision")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_training(parser)
+
+
+def run(args: Namespace) -> None:
+    from ..training.run import train
+
+    results = train(
+        args.data, args.output_dir, options.training_settings(args), options.read_options(args), args.training_flags
+    )
+    if results:
+        rows = (
+            [split, scores["n"], name, *(f"{scores[metric]:.4f}" for metric in _SHOWN)]
+            for split, models in results["scores"].items()
+            for name, scores in models.items()
+        )
+        print(markdown_table(["split", "n", "model", *_SHOWN], rows))
+        say(f"Saved the model in {args.output_dir}." + (f" Pushed it: {results['url']}" if "url" in results else ""))

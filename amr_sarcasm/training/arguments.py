@@ -1,0 +1,81 @@
+"""TrainingArguments from the recipe, the machine, the size of the data and the user's flags."""
+
+import math
+from collections.abc import Sequence
+from typing import NoReturn
+
+import torch
+from transformers import HfArgumentParser, TrainingArguments
+
+from .settings import RECIPES, Settings
+
+_FINE_TUNING_RATE = 5e-4
+_SMALL_DATA_ROWS = 10_000
+_SMALL_DATA_STEPS = 150  # under this, a new model has barely begun to learn
+
+
+class _Parser(HfArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(
+            f"{message}. Expected the flags that --help lists, or those of transformers' TrainingArguments."
+        )
+
+
+def _given(flags: Sequence[str]) -> set[str]:
+    return {flag[2:].partition("=")[0].replace("-", "_") for flag in flags if flag.startswith("--")}
+
+
+def has_fast_bfloat16(use_cpu: bool) -> bool:
+    if use_cpu:
+        return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def parse_arguments(settings: Settings, output_dir: str, flags: Sequence[str]) -> TrainingArguments:
+    """Also joins the process group, under a distributed launcher."""
+    if "hub_token" in _given(flags):
+        raise ValueError("A token on the command line ends up in logs. Run `hf auth login`, or set HF_TOKEN.")
+    parser = _Parser(TrainingArguments, allow_abbrev=False)  # type: ignore[arg-type]
+    parser.set_defaults(
+        output_dir=output_dir,
+        use_cpu=not torch.cuda.is_available(),
+        per_device_eval_batch_size=128,
+        eval_strategy="steps",
+        logging_steps=100,
+        logging_nan_inf_filter=False,  # it would hide a NaN, and waits for the GPU at every step
+        save_total_limit=2,
+        metric_for_best_model="log_loss",
+        ddp_find_unused_parameters=False,
+        ddp_timeout=24 * 3600,  # the others wait while the main process runs the teachers
+        **RECIPES[settings.recipe].arguments,
+    )
+    values = parser.parse_args(list(flags))
+    if settings.recipe == "default":
+        if not {"bf16", "fp16"} & _given(flags):
+            values.bf16 = has_fast_bfloat16(values.use_cpu)
+            values.fp16 = not values.bf16 and not values.use_cpu
+        if settings.model and "learning_rate" not in _given(flags):
+            values.learning_rate = _FINE_TUNING_RATE
+    values.dataloader_pin_memory &= not values.use_cpu
+    return TrainingArguments(**vars(values))
+
+
+def fit_to_data(args: TrainingArguments, settings: Settings, flags: Sequence[str], rows: int) -> None:
+    """Set what depends on the number of training rows, unless the user did."""
+    given = _given(flags)
+    is_small = settings.recipe == "default" and rows < _SMALL_DATA_ROWS
+    if is_small and "per_device_train_batch_size" not in given:
+        args.per_device_train_batch_size = 32
+    steps_per_epoch = math.ceil(rows / (args.train_batch_size * args.gradient_accumulation_steps * args.world_size))
+    if is_small and "num_train_epochs" not in given:
+        args.num_train_epochs = min(20, max(args.num_train_epochs, math.ceil(_SMALL_DATA_STEPS / steps_per_epoch)))
+
+    # Only a saved checkpoint can be kept as the best, so each evaluation also saves. Counting in steps
+    # gives each step one save; counting in epochs saves the last step twice, the second time in place.
+    if "epoch" in (args.eval_strategy, args.save_strategy):
+        args.eval_strategy = "steps"
+        args.save_strategy = "no" if args.save_strategy == "no" else "steps"
+    if "eval_steps" not in given:
+        args.eval_steps = steps_per_epoch
+    if "save_steps" not in given:
+        args.save_steps = args.eval_steps

@@ -1,0 +1,62 @@
+"""Fine-tune RoBERTa on labelled pairs, as a teacher for `amr train --teacher`.
+
+    python examples/train_teacher.py DATA_FOLDER OUTPUT_FOLDER
+
+DATA_FOLDER holds train.parquet and validation.parquet. The settings fit one epoch over
+100,000 pairs into about an hour of one CPU core. A stopped run resumes.
+"""
+
+import argparse
+from pathlib import Path
+
+import torch
+from datasets import load_dataset
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trainer, TrainingArguments
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path)
+parser.add_argument("output_dir", type=Path)
+parser.add_argument("--model", default="FacebookAI/roberta-base")
+options = parser.parse_args()
+
+tokenizer = AutoTokenizer.from_pretrained(options.model, model_max_length=64)
+model = AutoModelForSequenceClassification.from_pretrained(
+    options.model,
+    id2label={0: "not_sarcastic", 1: "sarcastic"},
+    # A single epoch cannot overfit, and drawing dropout masks is slow on a CPU.
+    hidden_dropout_prob=0.0,
+    attention_probs_dropout_prob=0.0,
+)
+for frozen in [model.base_model.embeddings, *model.base_model.encoder.layer[:4]]:
+    frozen.requires_grad_(False)
+
+files = {split: str(options.data / f"{split}.parquet") for split in ["train", "validation"]}
+data = load_dataset("parquet", data_files=files).map(
+    lambda rows: tokenizer(rows["comment"], rows["response"], truncation=True), batched=True
+)
+
+trainer = Trainer(
+    model=model,
+    args=TrainingArguments(
+        output_dir=str(options.output_dir),
+        num_train_epochs=1,
+        learning_rate=5e-5,
+        warmup_steps=0.06,
+        weight_decay=0.01,
+        per_device_train_batch_size=32,
+        per_device_eval_batch_size=32,
+        train_sampling_strategy="group_by_length",
+        bf16=True,
+        use_cpu=not torch.cuda.is_available(),
+        logging_steps=100,
+        save_steps=400,
+        save_total_limit=1,
+    ),
+    train_dataset=data["train"],
+    eval_dataset=data["validation"],
+    processing_class=tokenizer,
+    compute_metrics=lambda run: {"accuracy": (run.predictions.argmax(-1) == run.label_ids).mean()},
+)
+trainer.train(resume_from_checkpoint=any(options.output_dir.glob("checkpoint-*")) or None)
+trainer.save_model()
+print(trainer.evaluate())
