@@ -8,7 +8,7 @@ PACKAGES = ["amr_sarcasm", "hub_cards", "modeling_amr", "tokenization"]
 EXTRAS = {
     "onnx": ["onnx>=1.20,<2", "onnxruntime>=1.24,<2", "onnxscript>=0.6,<1"],
     "app": ["gradio>=6,<7"],
-    "dev": ["build", "hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
+    "dev": ["build", "hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "setuptools>=77"],
 }
 
 setup(

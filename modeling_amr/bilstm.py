@@ -27,7 +27,7 @@ class BiLSTM(nn.LSTM):
         lengths = torch.cat([layout.lengths for layout in layouts])
         if not isinstance(layouts[0], Flat):
             return self._read_padded(texts, lengths)
-        if len(lengths) == len(texts) and fits_single_text_kernel(self, texts[0]):
+        if len(lengths) == len(texts) and fits_single_text_kernel(texts[0]):
             return read_single_texts(self, list(texts))
         return self._read_flat(texts, lengths)
 

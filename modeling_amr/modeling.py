@@ -5,7 +5,7 @@ LSTM states of size d. Lists of texts hold the comment, then the response; or th
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -82,6 +82,10 @@ class AMRPreTrainedModel(PreTrainedModel):
     config_class = AMRConfig
     config: AMRConfig
     base_model_prefix = "amr"
+    _auto_class: Any  # makes `save_pretrained` copy this code beside the weights
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return cast(AMRModel, self.base_model).embeddings
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
@@ -128,9 +132,6 @@ class AMRModel(AMRPreTrainedModel):
         self.conversation_reader = BiLSTM(matched_size, d) if rereads and config.use_conversation_branch else None
         self.utterance_reader = BiLSTM(2 * d, d) if rereads and config.use_utterance_branch else None
         self.post_init()
-
-    def get_input_embeddings(self) -> nn.Embedding:
-        return self.embeddings
 
     def set_input_embeddings(self, value: nn.Embedding) -> None:  # type: ignore[override]
         self.embeddings = value
@@ -229,9 +230,11 @@ class AMRModel(AMRPreTrainedModel):
         reading, sides = self.read_inputs(input_ids, attention_mask, token_type_ids, inputs_embeds)
         vectors = [reading.comment_vector, reading.response_vector, reading.utterance_vector]
         return AMRModelOutput(
-            sides.join(reading.stages[-1]),
-            torch.cat([vector for vector in vectors if vector is not None], dim=1),
-            *vectors,
+            last_hidden_state=sides.join(reading.stages[-1]),
+            pooler_output=torch.cat([vector for vector in vectors if vector is not None], dim=1),
+            comment_vector=reading.comment_vector,
+            response_vector=reading.response_vector,
+            utterance_vector=reading.utterance_vector,
             **self.requested_outputs(reading, sides, output_hidden_states, output_attentions),
         )
 
@@ -244,7 +247,7 @@ class AMRForSequenceClassification(AMRPreTrainedModel):
     def __init__(self, config: AMRConfig) -> None:
         super().__init__(config)
         self.amr = AMRModel(config)
-        self.num_labels = labels = config.num_labels
+        self.num_labels = labels = cast(int, config.num_labels)
         self.dropout = Dropout(config.dropout)
         utterance, conversation = config.use_utterance_branch, config.use_conversation_branch
         self.utterance_head = nn.Linear(2 * config.hidden_size, labels) if utterance else None

@@ -66,7 +66,9 @@ class AMRTokenizer(TokenizersBackend):
         self, text: str, pair: str | None = None, add_special_tokens: bool = False, **kwargs: Any
     ) -> list[str]:
         """Every token of the text, uncut."""
-        return [token for encoding in encode_texts(self._tokenizer, [text, pair or ""]) for token in encoding.tokens]
+        return [
+            token for encoding in encode_texts(self.backend_tokenizer, [text, pair or ""]) for token in encoding.tokens
+        ]
 
     def _encode_plus(  # type: ignore[override]
         self,
@@ -89,7 +91,7 @@ class AMRTokenizer(TokenizersBackend):
         comments, responses = self._sides(text, text_pair, is_batch, is_split_into_words)
 
         joint_limit = None if truncation_strategy == TruncationStrategy.DO_NOT_TRUNCATE else max_length
-        encodings = encode_pairs(self._tokenizer, self.limits, comments, responses, joint_limit)
+        encodings = encode_pairs(self.backend_tokenizer, self.limits, comments, responses, joint_limit)
 
         if padding_strategy != PaddingStrategy.DO_NOT_PAD and encodings:
             length = max(map(len, encodings))

@@ -29,7 +29,8 @@ def verdict(explanation: Explanation) -> str:
 
 
 def shares(explanation: Explanation) -> str:
-    return f"Log-odds: {explanation.utterance:+.2f} from the response alone, {explanation.conversation:+.2f} from the conversation"
+    alone, together = explanation.utterance, explanation.conversation
+    return f"Log-odds: {alone:+.2f} from the response alone, {together:+.2f} from the conversation"
 
 
 def footnotes(explanation: Explanation) -> list[str]:
@@ -38,9 +39,8 @@ def footnotes(explanation: Explanation) -> list[str]:
         notes.append(f"{UNKNOWN_MARK} marks a word outside the vocabulary.")
     for side, cut in (("comment", explanation.comment_cut), ("response", explanation.response_cut)):
         if cut:
-            notes.append(
-                f"Cut off from the {side}, and not read ({len(cut.split()):,} words): {printable(cut[:50])}{'…' * (len(cut) > 50)}"
-            )
+            start = printable(cut[:50]) + "…" * (len(cut) > 50)
+            notes.append(f"Cut off from the {side}, and not read ({len(cut.split()):,} words): {start}")
     return notes
 
 

@@ -26,9 +26,11 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
     bins = calibration_bins(labels, full)
     names = list(evaluation.probabilities)
     sections = [
-        f"# Evaluation\n\nSplit: {summary['split']}. {summary['n']:,} rows, flagged from a probability of {summary['threshold']:.3g}.",
+        "# Evaluation",
+        f"Split: {summary['split']}. {summary['n']:,} rows, flagged from a probability of {summary['threshold']:.3g}.",
         markdown_table(["Measure", "Value", "95% bootstrap interval"], summary_rows(summary)),
-        "## Accuracy by length\n\nA branch's verdict is its own share of the log-odds, without the other's.\n\n![](lengths.png)",
+        "## Accuracy by length",
+        "A branch's verdict is its own share of the log-odds, without the other's.\n\n![](lengths.png)",
         markdown_table(
             ["Text", "Words", "Rows", *names],
             ([row["text"], row["words"], row["n"], *(percent(row[name]) for name in names)] for row in by_length),

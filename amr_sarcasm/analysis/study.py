@@ -86,7 +86,7 @@ class Study:
             for each in results["findings"]
         )
         parts = [
-            f"{self.train_rows:,} training rows, {len(self.labels):,} test rows, seeds {', '.join(map(str, self.seeds))}. "
+            f"{self.train_rows:,} training rows, {len(self.labels):,} test rows, seeds {self.seeds}. "
             "In percent, with 95% bootstrap intervals over rows and seeds.",
             markdown_table(["Model", "Precision", "Recall", "F1", "Accuracy", "Accuracy against full"], scores),
             markdown_table(["The paper finds", "Rows", "Difference in its favour", "This run"], findings),

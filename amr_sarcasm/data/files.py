@@ -88,8 +88,12 @@ def find_encoding(path: Path) -> str:
     """The encodings in which Windows and spreadsheets save English text; any other needs --encoding."""
     with open_bytes(path) as stream:
         sample = stream.read(_SAMPLE_BYTES)
-    candidates = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-    return chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=candidates)["encoding"] or "utf-8"
+    candidates = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+    # Beside any UTF-8 character, or past a plain start, a stray byte must not turn the whole file into mojibake.
+    if not sample.isascii() and sample.decode(errors="ignore").isascii():
+        candidates.append("cp1252")
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=candidates, no_match_encoding="utf-8")
+    return found["encoding"] or "utf-8"
 
 
 @contextmanager

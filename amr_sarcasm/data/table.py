@@ -28,9 +28,8 @@ class Table:
         if str(source) == "-":
             self.path = self._spool(sys.stdin.buffer)
         elif not self.path.exists() or self.path.is_dir():
-            raise FileNotFoundError(
-                f"Expected a table file at {source}, found {'a folder' if self.path.is_dir() else 'nothing'}. Check the path."
-            )
+            found = "a folder" if self.path.is_dir() else "nothing"
+            raise FileNotFoundError(f"Expected a table file at {source}, found {found}. Check the path.")
         elif not self.path.is_file():  # a pipe can be read only once
             with self.path.open("rb") as pipe:
                 self.path = self._spool(pipe)

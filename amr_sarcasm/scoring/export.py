@@ -1,6 +1,5 @@
 """Export a checkpoint to ONNX, and check the export before keeping it."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..saving import refuse_filled_folder, staged, write_json
 from .backends import Batch, OnnxBackend, TorchBackend
 from .batching import pad
 from .models import EXPORT_FORMAT_VERSION, ONNX_FILE, find_model, load_checkpoint
-from .onnx_graph import write_graph
+from .onnx_graph import quantise, write_graph
 from .probabilities import sigmoid
 
 # In probability. A faulty graph is far beyond either; int8 rounding is usually near 0.01.
@@ -28,7 +27,8 @@ def export(model_name: str | None, output_dir: Path, int8: bool) -> float:
     with staged(output_dir) as draft:
         draft.mkdir()
         write_graph(model, draft / ONNX_FILE)
-        _finish_graph(draft / ONNX_FILE, int8)
+        if int8:
+            quantise(draft / ONNX_FILE)
         batches = _check_batches(model.config)
         expected, found = (
             sigmoid(backend.branch_log_odds(batches).sum(1))
@@ -42,23 +42,6 @@ def export(model_name: str | None, output_dir: Path, int8: bool) -> float:
         config = {key: value for key, value in model.config.to_diff_dict().items() if key != "auto_map"}
         write_json(draft / "config.json", config | {"export_format_version": EXPORT_FORMAT_VERSION, "int8": int8})
     return difference
-
-
-def _finish_graph(path: Path, int8: bool) -> None:
-    import onnx
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
-    graph = onnx.load(path)
-    for part in (graph.graph, *graph.graph.node, *graph.graph.input, *graph.graph.output):
-        del part.metadata_props[:]  # stack traces, with this machine's paths
-    del graph.graph.value_info[:]
-    onnx.save(graph, path)
-    if int8:
-        logging.disable(logging.WARNING)  # advice on preprocessing, which does not apply to LSTMs
-        try:
-            quantize_dynamic(path, path, ["LSTM", "MatMul"], per_channel=True, weight_type=QuantType.QInt8)
-        finally:
-            logging.disable(logging.NOTSET)
 
 
 def _check_batches(config: AMRConfig) -> list[Batch]:

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..saving import read_json
 
@@ -61,11 +61,12 @@ def load_checkpoint(folder: Path) -> "tuple[AMRForSequenceClassification, AMRTok
     from modeling_amr import AMRForSequenceClassification, AMRTokenizer
 
     try:
-        model, report = AMRForSequenceClassification.from_pretrained(
+        loaded: Any = AMRForSequenceClassification.from_pretrained(
             folder, dtype="float32", use_safetensors=True, output_loading_info=True
         )
     except SafetensorError as error:
         raise ValueError(f"The weights in {folder} are truncated or damaged ({error}). Fetch them again.") from error
+    model, report = loaded
     if report["missing_keys"] or model.config.num_labels != 2:
         raise ValueError(
             f"Expected a trained classifier with 2 labels in {folder}, found {model.config.num_labels} labels "

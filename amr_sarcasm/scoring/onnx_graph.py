@@ -3,7 +3,8 @@
 import copy
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -63,18 +64,59 @@ class _Graph(nn.Module):
         return utterance + conversation, utterance, conversation
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter's and the quantiser's notes are about their own internals. The export is checked afterwards."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
 def write_graph(model: AMRForSequenceClassification, path: Path) -> None:
     batch, n, m = (torch.export.Dim(name) for name in ("batch", "comment_length", "response_length"))
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(), torch.no_grad():
-        warnings.simplefilter("ignore")  # the exporter's notes are about its own internals
-        torch.onnx.export(
+    with _quietly(), torch.no_grad():
+        program = torch.onnx.export(
             _Graph(model).eval(),
             (torch.ones(3, 7, dtype=torch.int64), torch.ones(3, 5, dtype=torch.int64)),
-            path,
             output_names=["logits", "utterance_logits", "conversation_logits"],
             dynamic_shapes={"comment_ids": {0: batch, 1: n}, "response_ids": {0: batch, 1: m}},
             opset_version=18,
-            external_data=False,
             verbose=False,
+        )
+    assert program is not None
+    proto = program.model_proto
+    for part in (proto.graph, *proto.graph.node, *proto.graph.input, *proto.graph.output):
+        del part.metadata_props[:]  # stack traces, with this machine's paths
+    del proto.graph.value_info[:]
+    path.write_bytes(proto.SerializeToString())
+
+
+def quantise(path: Path) -> None:
+    """Rewrite the LSTMs and the match layer in int8. The heads are tiny, and stay exact."""
+    import onnx
+    import onnxruntime
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    # Only constant weights can be quantised, and the match layer's are a sum of slices until they are folded.
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(path)
+    onnxruntime.InferenceSession(path.read_bytes(), options, disabled_optimizers=["MatMulAddFusion"])
+
+    proto = onnx.load(path)
+    weights = {weight.name: weight for weight in proto.graph.initializer}
+    # The quantiser transposes an LSTM's weights in place, so two nodes cannot share them.
+    for number, node in enumerate(node for node in proto.graph.node if node.op_type == "LSTM"):
+        for slot in (1, 2):
+            own = proto.graph.initializer.add()
+            own.CopyFrom(weights[node.input[slot]])
+            own.name = node.input[slot] = f"{own.name}.{number}"
+    chosen = [node.name for node in proto.graph.node if node.op_type in ("LSTM", "MatMul")]
+    with _quietly():
+        # Seven-bit weights cannot overflow the 16-bit sums of processors without VNNI.
+        quantize_dynamic(
+            proto, path, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8, nodes_to_quantize=chosen
         )

@@ -10,7 +10,6 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from tokenization.pair_encoding import NO_WORD, PairLimits, encode_texts
-from tokenization.splitting import UNK
 
 from ..data.cells import has_words, is_blank
 from ..saving import read_json
@@ -137,7 +136,7 @@ class Scorer:
             text: encoding.ids
             for text, encoding in zip(texts, encode_texts(self._tokenizer, texts, offsets=False), strict=True)
         }
-        unknown = self._tokenizer.token_to_id(UNK)
+        unknown = ids[NO_WORD][0]
         comments, responses = [], []
         for comment_text, response_text in pairs:
             comment, response = ids[comment_text], ids[response_text] or ids[NO_WORD]

@@ -78,4 +78,4 @@ def fit_to_data(args: TrainingArguments, settings: Settings, flags: Sequence[str
     if "eval_steps" not in given:
         args.eval_steps = steps_per_epoch
     if "save_steps" not in given:
-        args.save_steps = args.eval_steps
+        args.save_steps = args.eval_steps or steps_per_epoch

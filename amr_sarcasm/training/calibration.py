@@ -18,8 +18,8 @@ def rescale_log_odds(model: AMRForSequenceClassification, factor: float, offset:
     """Change the heads so that every interface gives `factor * log_odds + offset`."""
     heads = [head for head in (model.utterance_head, model.conversation_head) if head is not None]
     for head in heads:
-        head.weight *= factor
-        head.bias *= factor
+        head.weight.mul_(factor)
+        head.bias.mul_(factor)
     heads[0].bias[1] += offset  # α never scales the first head
 
 

@@ -67,7 +67,7 @@ def describe_run(data: Data, given: Settings, flags: Sequence[str], trainer: AMR
             **{
                 name: getattr(args, name) for name in ("learning_rate", "max_grad_norm", "weight_decay", "bf16", "seed")
             },
-            "lr_scheduler_type": args.lr_scheduler_type.value,  # type: ignore[union-attr]
+            "lr_scheduler_type": args.to_dict()["lr_scheduler_type"],
             "batch_size": args.train_batch_size * args.gradient_accumulation_steps * args.world_size,
             "steps": trainer.state.global_step,
             "best_step": trainer.state.best_global_step or trainer.state.global_step,

@@ -1,5 +1,6 @@
 """One training run, from the data to a finished folder."""
 
+import atexit
 import copy
 import hashlib
 import json
@@ -67,6 +68,7 @@ def train(
     """Returns the results, on the main process. `flags` are for TrainingArguments."""
     settings = given.completed()
     args = parse_arguments(settings, output_dir, flags)
+    atexit.register(PartialState().destroy_process_group)
     # Trainer's own push would upload checkpoints' pickles as it goes.
     repository = (args.hub_model_id or Path(output_dir).resolve().name) if args.push_to_hub else None
     args.push_to_hub = False
@@ -92,7 +94,6 @@ def train(
         fit_to_data(args, settings, flags, len(prepared.rows["train"]))
         trainer = AMRTrainer(prepared.model, prepared.tokenizer, prepared.rows, settings, args)
         timings = trainer.fit()
-        PartialState().destroy_process_group()
         if not is_main:
             return None
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 # The paper's Table 4, in order, as AMRConfig settings. Frozen vectors are a matter of training.
-VARIANTS: dict[str, dict[str, bool]] = {
+VARIANTS: dict[str, dict[str, Any]] = {
     "full": {},
     "conversation_only": {"use_utterance_branch": False},
     "utterance_only": {"use_conversation_branch": False},

@@ -1,9 +1,9 @@
 """Fine-tune RoBERTa on labelled pairs, as a teacher for `amr train --teacher`.
 
-    python examples/train_teacher.py DATA_FOLDER OUTPUT_FOLDER
+    python scripts/train_teacher.py DATA_FOLDER OUTPUT_FOLDER
 
 DATA_FOLDER holds train.parquet and validation.parquet. The settings fit one epoch over
-100,000 pairs into about an hour of one CPU core. A stopped run resumes.
+100,000 pairs into about an hour of two CPU cores. A stopped run resumes.
 """
 
 import argparse

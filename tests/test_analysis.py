@@ -1,0 +1,101 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from amr_sarcasm import Scorer, load_pairs
+from amr_sarcasm.analysis.metrics import classification_metrics, intervals, precision_at_share
+from amr_sarcasm.analysis.study import Study
+from amr_sarcasm.training.settings import VARIANTS
+
+from .helpers import TINY, csv_rows, read_json
+
+
+def test_evaluate_and_its_report_agree_with_scikit_learn(amr, checkpoint, data, tmp_path):
+    rows = load_pairs(data / "test.csv")
+    scorer, labels = Scorer(checkpoint), np.array(rows["label"])
+    found = scorer.probabilities(rows["comment"], rows["response"])
+    threshold = np.median(found)
+    flagged = found >= threshold
+    done = amr(
+        "evaluate", "--model", checkpoint, "--data", data, "--threshold", threshold, "--json", "--report", tmp_path
+    )
+    result = json.loads(done.stdout)
+    expected = {
+        name: getattr(metrics, f"{name}_score")(labels, flagged) for name in ("accuracy", "precision", "recall", "f1")
+    }
+    expected |= {
+        "macro_f1": metrics.f1_score(labels, flagged, average="macro"),
+        "log_loss": metrics.log_loss(labels, found),
+        "n": 60,
+    }
+    assert {name: result[name] for name in expected} == pytest.approx(expected)
+
+    report = read_json(tmp_path / "report.json")
+    assert report["confusion"] == metrics.confusion_matrix(labels, flagged).tolist()
+    utterance = 1 / (1 + np.exp(-scorer.branch_log_odds(rows["comment"], rows["response"])[:, 0]))
+    short = report["by_length"][0]
+    assert (short["n"], short["utterance branch"]) == (60, metrics.accuracy_score(labels, utterance >= threshold))
+    mistakes = csv_rows((tmp_path / "mistakes.csv").read_text())
+    errors = [abs(float(row["probability"]) - (row["label"] == "sarcastic")) for row in mistakes]
+    assert errors == pytest.approx(sorted(np.abs(found - labels)[flagged != labels], reverse=True))
+    assert {"lengths.png", "curves.png", "report.md"} < {path.name for path in tmp_path.iterdir()}
+
+
+def test_figures_that_can_be_worked_out_on_paper():
+    labels = np.array([1] * 700 + [0] * 300 + [1] * 200 + [0] * 800)
+    stated = np.array([0.95] * 1000 + [0.25] * 1000)
+    assert classification_metrics(labels, stated)["calibration_error"] == pytest.approx((0.25 + 0.05) / 2)
+    assert precision_at_share(labels, stated > 0.5, 0.1) == pytest.approx(0.1 * 7 / 9 / (0.1 * 7 / 9 + 0.9 * 3 / 11))
+    margin = 1.96 * (0.75 * 0.25 / 2000) ** 0.5
+    assert intervals(labels, stated > 0.5)["accuracy"] == pytest.approx([0.75 - margin, 0.75 + margin], abs=0.002)
+
+
+def test_findings_need_a_difference_beyond_the_noise():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=2000)
+    rows = {"label": labels, "comment": ["word " * 60] * 20 + ["word"] * 1980, "response": ["word"] * 2000}
+    accuracies = {
+        "full": [0.8, 0.8],
+        "bag_of_words": [0.6, 0.6],
+        "cnn": [0.65, 0.85],
+        "conversation_only": [0.5, 0.5],
+        "utterance_only": [1, 1],
+    }
+    answers = {
+        name: np.array([labels ^ (rng.random(2000) > each) for each in runs]) for name, runs in accuracies.items()
+    }
+    verdicts = {each["claim"]: each["verdict"] for each in Study(rows, answers, [1, 2], 10).results()["findings"]}
+    assert verdicts["AMR beats a bag of words"] == "agrees"
+    assert verdicts["AMR beats a CNN over the response"] == "cannot tell"  # its seeds differ by more
+    assert verdicts["Conversation-only beats utterance-only"] == "disagrees"
+    assert verdicts["Conversation-only wins on comments over 50 words"] == "cannot tell"  # 20 rows
+
+
+def test_ablate_trains_everything_once(amr, data, tmp_path):
+    command = [
+        "ablate",
+        "--data",
+        data,
+        "--output_dir",
+        tmp_path,
+        *TINY,
+        "--max_steps",
+        24,
+        "--learning_rate",
+        0.01,
+        "--seeds",
+        1,
+    ]
+    first = amr(*command)
+    variants = read_json(tmp_path / "results.json")["variants"]
+    assert list(variants) == [*VARIANTS, "bag_of_words", "cnn"]
+    assert min(variants[name]["accuracy"]["value"] for name in ("bag_of_words", "cnn")) > 0.9
+    assert len({path.read_text() for path in tmp_path.glob("runs/*.json")}) == 13
+
+    (tmp_path / "runs" / "no_product-1.json").unlink()
+    second = amr(*command)
+    assert [line for line in second.stderr.splitlines() if line.startswith("Training")] == ["Training no_product-1."]
+    assert second.stdout == first.stdout == (tmp_path / "results.md").read_text()
+    assert "differ from it: dropout" in amr(*command, "--dropout", 0.1, status=1).stderr

@@ -1,0 +1,119 @@
+import json
+import math
+import os
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from amr_sarcasm import Scorer
+from amr_sarcasm.scoring.batching import like_batches
+from amr_sarcasm.training.settings import VARIANTS
+
+from .helpers import NOUNS, PAIRS, ROOT, probabilities, python, tiny_model, tiny_tokenizer
+
+RNG = np.random.default_rng(0)
+RAGGED = [
+    *PAIRS,
+    ("[PAD] I&#039;m", "\u200b"),
+    *(tuple(" ".join(RNG.choice(NOUNS, RNG.geometric(rate))) for rate in (0.01, 0.03)) for _ in range(60)),
+]
+COMMENTS, RESPONSES = zip(*RAGGED, strict=True)
+
+
+@pytest.mark.parametrize("kind", ["checkpoint", "exported"])
+def test_scorer_gives_the_models_answers_in_order(kind, request, monkeypatch):
+    monkeypatch.setattr("amr_sarcasm.scoring.scorer.WINDOW_ROWS", 23)
+    found = Scorer(request.getfixturevalue(kind), device="cpu").probabilities(COMMENTS, RESPONSES)
+    assert found == pytest.approx(probabilities(tiny_model(), RAGGED), abs=1e-5)
+
+
+@given(st.lists(st.tuples(st.integers(0, 200), st.integers(1, 100)), max_size=200))
+def test_batches_hold_every_row_once_and_stay_small(lengths):
+    lengths = np.array(lengths).reshape(-1, 2)
+    batches = list(like_batches(lengths, 1000))
+    assert sorted(row for batch in batches for row in batch) == list(range(len(lengths)))
+    assert all(len(batch) * lengths[batch].max(0).sum() <= 1300 for batch in batches)
+
+
+def test_prior_and_threshold(checkpoint):
+    (plain,) = Scorer(checkpoint).probabilities(None, ["oh great"])
+    (rare,) = Scorer(checkpoint, prior=0.05).predict(None, ["oh great"])
+    assert rare == {
+        "prediction": "not_sarcastic",
+        "probability": pytest.approx(0.05 * plain / (0.05 * plain + 0.95 * (1 - plain))),
+    }
+    assert Scorer(checkpoint, prior=0.05, threshold=0.001).predict(None, ["oh great"])[0]["prediction"] == "sarcastic"
+    with pytest.raises(ValueError, match="such as 0.05"):
+        Scorer(checkpoint, prior=5)
+
+
+def test_empty_input_and_missing_texts(checkpoint):
+    scorer = Scorer(checkpoint)
+    assert scorer.predict([], []) == []
+    verdicts = scorer.predict([None, math.nan, "a"], ["so", "so", None])
+    assert verdicts[0] == pytest.approx(verdicts[1])
+    assert verdicts[2] == {"prediction": None, "probability": None}
+
+
+@pytest.mark.parametrize(
+    "variant", ["conversation_only", "utterance_only", "no_attention_no_rereading", "product_only"]
+)
+def test_variants_export(tmp_path, amr, variant):
+    model = tiny_model(**VARIANTS[variant])
+    model.save_pretrained(tmp_path / "model")
+    tiny_tokenizer().save_pretrained(tmp_path / "model")
+    amr("export", "--model", tmp_path / "model", "--output_dir", tmp_path / "onnx")
+    found = Scorer(tmp_path / "onnx").probabilities(COMMENTS, RESPONSES)
+    assert found == pytest.approx(probabilities(model, RAGGED), abs=1e-5)
+
+
+def test_int8_is_quantised_and_close(trained, tmp_path, amr):
+    amr("export", "--model", trained, "--output_dir", tmp_path, "--int8")
+    operators = [node.op_type for node in onnx.load(tmp_path / "model.onnx").graph.node]
+    assert (operators.count("DynamicQuantizeLSTM"), operators.count("MatMulInteger")) == (5, 2)
+    scorer = Scorer(tmp_path)
+    batched = scorer.probabilities(COMMENTS, RESPONSES)
+    assert batched == pytest.approx(Scorer(trained).probabilities(COMMENTS, RESPONSES), abs=0.05)
+    assert batched == pytest.approx([scorer.probabilities(*pair)[0] for pair in RAGGED], abs=0.02)
+
+
+def test_the_graph_has_the_documented_names_and_no_local_paths(exported):
+    session = onnxruntime.InferenceSession(exported / "model.onnx")
+    (logits,) = session.run(["logits"], {"comment_ids": np.array([[0]]), "response_ids": np.array([[3, 4]])})
+    np.testing.assert_allclose(logits, tiny_model()(torch.tensor([[3, 4]])).logits.detach(), atol=1e-5)
+    assert os.fsencode(ROOT) not in (exported / "model.onnx").read_bytes()
+
+
+def test_a_wrong_export_is_not_kept(checkpoint, tmp_path, amr, monkeypatch):
+    from amr_sarcasm.scoring import export, onnx_graph
+
+    monkeypatch.setattr(
+        export, "write_graph", lambda _, path: onnx_graph.write_graph(tiny_model(use_attention=False), path)
+    )
+    assert "differ" in amr("export", "--model", checkpoint, "--output_dir", tmp_path / "onnx", status=1).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_export_scores_without_torch_or_transformers(exported, data):
+    script = """
+import sys
+from amr_sarcasm.cli import main
+assert main(["predict", "--model", sys.argv[1], "--response", "sorry to hear that"]) == 0
+assert main(["predict", "--model", sys.argv[1], sys.argv[2] + "/test.csv"]) == 0
+assert main(["evaluate", "--model", sys.argv[1], "--data", sys.argv[2]]) == 0
+assert not {"torch", "transformers"} & sys.modules.keys()
+"""
+    verdict = json.loads(python(script, exported, data).stdout.splitlines()[0])
+    assert verdict["probability"] == pytest.approx(probabilities(tiny_model())[1], abs=1e-5)
+
+
+def test_without_onnx_runtime_the_message_says_what_to_install(exported):
+    script = "import sys; sys.modules['onnxruntime'] = None; from amr_sarcasm.cli import main; sys.exit(main())"
+    assert (
+        "pip install onnxruntime" in python(script, "predict", "--model", exported, "--response", "so", status=1).stderr
+    )
