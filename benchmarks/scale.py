@@ -1,6 +1,7 @@
 """Time and peak memory at full size, each job in its own process.
 
-python -m benchmarks.scale sarc INDEX_FOLDER       # the official {train,test}-balanced.csv.bz2
+python -m benchmarks.scale corpus INDEX_FOLDER NEW_FOLDER  # from the official {train,test}-balanced.csv.bz2
+python -m benchmarks.scale sarc NEW_FOLDER
 python -m benchmarks.scale vectors GLOVE_FILE TABLE
 python -m benchmarks.scale predict TABLE EXPORT
 python -m benchmarks.scale threads
@@ -62,11 +63,16 @@ def _write_comments(work: Path) -> None:
         file.write("}")
 
 
-def sarc(work: Path, index_folder: str) -> None:
+def corpus(work: Path, index_folder: str, folder: str) -> None:
+    """Made-up comments that cover a real index."""
     for path in Path(index_folder).glob("*-balanced.csv.bz2"):
         shutil.copyfile(path, work / path.name)
     _write_comments(work)
-    corpus = work / "comments.json.bz2"
+    shutil.copytree(work, folder)
+
+
+def sarc(work: Path, folder: str) -> None:
+    corpus = Path(folder, "comments.json.bz2")
     print(f"comments.json.bz2: {corpus.stat().st_size:,} bytes")
     plain = measure(
         "decompress", "-c", "import bz2, sys\nfile = bz2.open(sys.argv[1])\nwhile file.read(1 << 20): pass", corpus
@@ -74,7 +80,7 @@ def sarc(work: Path, index_folder: str) -> None:
     code = (
         "import sys; from amr_sarcasm import load_sarc; print(load_sarc(sys.argv[1], cache_dir=sys.argv[2]).num_rows)"
     )
-    print(f"{measure('build', '-c', code, work, work / 'cache') / plain:.2f}x the time of decompressing")
+    print(f"{measure('build', '-c', code, folder, work / 'cache') / plain:.2f}x the time of decompressing")
 
 
 def vectors(work: Path, glove_file: str, table: str) -> None:
@@ -156,7 +162,7 @@ def processes(work: Path, data: str) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (sarc, vectors, predict, threads, processes)}
+    jobs = {job.__name__: job for job in (corpus, sarc, vectors, predict, threads, processes)}
     if len(sys.argv) < 2 or sys.argv[1] not in jobs:
         raise SystemExit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:

@@ -108,6 +108,11 @@ def test_known_layouts(tmp_path, content, comment, response):
     assert (row["comment"], row["response"]) == (comment, response)
 
 
+def test_a_key_that_first_appears_late_is_found(tmp_path):
+    rows = [{"response": "so"}] * 1500 + [{"comment": "late", "response": "great"}]
+    assert load_pairs(write_jsonl(tmp_path / "t.jsonl", rows))[-1] == rows[-1]
+
+
 def test_label_spellings(tmp_path):
     spellings = ["1", "TRUE", "Yes", "Sarcastic", "1.0", " 0", "false", "NO", "NOT_SARCASM", "not sarcastic"]
     rows = load(tmp_path, "t.csv", "text,label\n" + "".join(f"so,{label}\n" for label in spellings))

@@ -101,8 +101,7 @@ def test_it_stops_early_and_keeps_the_lowest_validation_loss(amr, tmp_path):
     losses = results["validation_losses"]
     assert len(losses) == np.argmin(losses) + 3 < 20
     labels, found = scored(out, tmp_path / "dev.csv")
-    centre = np.log((share := read_json(out / "config.json")["sarcasm_share"]) / (1 - share))
-    uncalibrated = (np.log(found / (1 - found)) - centre) * results["temperature"] + centre
+    uncalibrated = (np.log(found / (1 - found)) - results["offset"]) * results["temperature"]
     assert log_loss(labels, 1 / (1 + np.exp(-uncalibrated))) == pytest.approx(min(losses), abs=1e-4)
 
 
@@ -128,14 +127,16 @@ def test_lopsided_data_does_not_collapse_to_one_class(amr, tmp_path):
     assert result["prior"] == pytest.approx(0.05, abs=0.01)
 
 
-def test_calibration_recovers_a_temperature_and_folds_it_into_the_weights():
-    rng = np.random.default_rng(0)
-    log_odds = rng.normal(0, 3, 20_000)
+@pytest.mark.parametrize("sarcastic_rows", [20_000, 4000])
+def test_calibration_recovers_the_truth_and_folds_it_into_the_weights(sarcastic_rows):
+    # With these two classes at equal shares, the true log-odds are 2x.
+    labels = np.array([0] * 20_000 + [1] * sarcastic_rows)
+    x = np.random.default_rng(0).normal(2 * labels - 1)
     model = tiny_model()
-    temperature = calibrate(model, log_odds, (rng.random(20_000) < 1 / (1 + np.exp(-log_odds / 2))).astype(int))
-    assert temperature == pytest.approx(2, rel=0.05)
+    temperature, offset = calibrate(model, 3 * (2 * x - 0.4), labels)
+    assert (temperature, offset) == pytest.approx((3, 0.4), rel=0.1)
     before, after = (torch.tensor(probabilities(each)).logit() for each in (tiny_model(), model))
-    torch.testing.assert_close(after, before / temperature)
+    torch.testing.assert_close(after, before / temperature + offset)
 
 
 def test_a_teacher_outweighs_the_labels_and_teaches_unlabelled_pairs(amr, trained, tmp_path):

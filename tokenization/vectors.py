@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from huggingface_hub import hf_hub_download
@@ -72,17 +73,24 @@ def _from_model(name: str, words: Sequence[str], size: int | None) -> dict[str, 
             f"{name} has vectors of size {table.shape[1]}, under the {size} asked for. Lower --embedding_size."
         )
 
-    # The leading space picks a byte-level tokenizer's word-initial pieces.
-    spelled = [
-        word.removeprefix(PIECE_PREFIX) if word.startswith((PIECE_PREFIX, "'")) else " " + word for word in words
-    ]
-    pieces = tokenizer(spelled, add_special_tokens=False)["input_ids"] if words else []
-    known = {word: ids for word, ids in zip(words, pieces, strict=True) if ids and tokenizer.unk_token_id not in ids}
+    spellings = {word: _fewest_pieces(tokenizer, word) for word in words}
+    known = {word: pieces for word, pieces in spellings.items() if pieces}
     if len(known) < 2:
         return {}
     table = table - table.mean(axis=0)
-    vectors = np.stack([table[ids].sum(axis=0) / len(ids) ** 0.5 for ids in known.values()])
+    vectors = np.stack([table[pieces].mean(axis=0).sum(axis=0) / len(pieces[0]) ** 0.5 for pieces in known.values()])
     vectors -= vectors.mean(axis=0)
     _, components = np.linalg.eigh(vectors.T @ vectors)  # ascending
     reduced = vectors @ components[:, -size:]
     return dict(zip(known, reduced * (_SPREAD / reduced.std()), strict=True))
+
+
+def _fewest_pieces(tokenizer: Any, word: str) -> list[list[int]]:
+    """The pieces of the word's shortest spellings. A cased model may know "Obama" whole, and not "obama"."""
+    if word.startswith((PIECE_PREFIX, "'")):
+        forms = [word.removeprefix(PIECE_PREFIX)]
+    else:  # the space picks a byte-level tokenizer's word-initial pieces
+        forms = [" " + form for form in ((word, word.capitalize(), word.upper()) if word.islower() else (word,))]
+    spellings = tokenizer(forms, add_special_tokens=False)["input_ids"]
+    spellings = [pieces for pieces in spellings if pieces and tokenizer.unk_token_id not in pieces]
+    return [pieces for pieces in spellings if len(pieces) == min(map(len, spellings))][:2]

@@ -61,12 +61,19 @@ class PairReader(ExitStack):
 
     @staticmethod
     def _choose_columns(table: Table, options: ReadOptions, labelled: bool) -> Columns:
-        top = list(islice(table, _SAMPLE_ROWS))
+        rows = iter(table)
+        top = list(islice(rows, _SAMPLE_ROWS))
         sample = [row.cells for row in top if isinstance(row, Row)]
         if not sample:
             if top and isinstance(top[0], BrokenRow):
                 raise Reject(table.place(top[0].number), top[0].reason, top[0].text).error()
             raise ValueError(f"Expected a header and at least one row in {table.name}, found no rows.")
+        if table.format in ("json", "jsonl"):  # a key may first appear on any row
+            keys = {key for cells in sample for key in cells}
+            for row in rows:
+                if isinstance(row, Row) and not keys.issuperset(row.cells):
+                    keys.update(row.cells)
+                    sample.append(row.cells)
         columns = choose_columns(sample, table.name, options, labelled)
         encoding = "" if table.encoding.lower().startswith("utf") else f" (read as {table.encoding})"
         say(f"{table.name}{encoding}: {columns}")

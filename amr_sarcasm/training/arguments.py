@@ -35,6 +35,10 @@ def parse_arguments(settings: Settings, output_dir: str, flags: Sequence[str]) -
     """Also joins the process group, under a distributed launcher."""
     if "hub_token" in _given(flags):
         raise ValueError("A token on the command line ends up in logs. Run `hf auth login`, or set HF_TOKEN.")
+    if "resume_from_checkpoint" in _given(flags):
+        raise ValueError(
+            "A run resumes by itself when its command is repeated. To start from a checkpoint, use --model."
+        )
     parser = _Parser(TrainingArguments, allow_abbrev=False)  # type: ignore[arg-type]
     parser.set_defaults(
         output_dir=output_dir,
@@ -68,7 +72,7 @@ def fit_to_data(args: TrainingArguments, settings: Settings, flags: Sequence[str
         args.per_device_train_batch_size = 32
     steps_per_epoch = math.ceil(rows / (args.train_batch_size * args.gradient_accumulation_steps * args.world_size))
     if is_small and "num_train_epochs" not in given:
-        args.num_train_epochs = min(20, max(args.num_train_epochs, math.ceil(_SMALL_DATA_STEPS / steps_per_epoch)))
+        args.num_train_epochs = min(20, max(3, math.ceil(_SMALL_DATA_STEPS / steps_per_epoch)))
 
     # Only a saved checkpoint can be kept as the best, so each evaluation also saves. Counting in steps
     # gives each step one save; counting in epochs saves the last step twice, the second time in place.

@@ -2,14 +2,14 @@
 
 import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
 
 from modeling_amr import AMRForSequenceClassification
 
 from ..analysis.metrics import log_loss
 from ..scoring.probabilities import logit, sigmoid
 
-_TEMPERATURES = (0.25, 10.0)  # a small validation set could otherwise ask for certainty
+_CAUTION = 2.0  # pulls the fit towards no change, so that a few validation rows cannot ask for certainty
 _LOPSIDED_BELOW = 0.3
 
 
@@ -23,21 +23,27 @@ def rescale_log_odds(model: AMRForSequenceClassification, factor: float, offset:
     heads[0].bias[1] += offset  # α never scales the first head
 
 
-def calibrate(model: AMRForSequenceClassification, log_odds: np.ndarray, labels: np.ndarray) -> float:
-    """Fit a temperature to validation rows and fold it in. Returns the temperature.
+def calibrate(model: AMRForSequenceClassification, log_odds: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """Fit `log_odds / temperature + offset` to validation rows, fold it in, and return the two numbers.
 
-    It scales around the log-odds of the training share, so an unsure model falls back on that share.
+    The offset is there because dropout leaves a model leaning to one class once it is switched off.
     """
     share = model.config.sarcasm_share
-    centre = logit(share)
+    centre = logit(share)  # a model that knows nothing should fall back on the training share
+    # Validation may hold another share of sarcasm than the one that the model is to assume.
+    surplus = logit(labels.mean()) - centre if 0 < labels.mean() < 1 else 0.0
 
-    def probabilities(temperature: float) -> np.ndarray:
-        return sigmoid((log_odds - centre) / temperature + centre)
+    def adjusted(log_temperature: float, lean: float) -> np.ndarray:
+        return (log_odds - centre) / np.exp(log_temperature) + centre + lean
 
-    fit = minimize_scalar(lambda t: log_loss(labels, probabilities(t)), bounds=_TEMPERATURES, method="bounded")
-    temperature = float(fit.x)
-    rescale_log_odds(model, 1 / temperature, centre - centre / temperature)
+    def cost(guess: np.ndarray) -> float:
+        return len(labels) * log_loss(labels, sigmoid(adjusted(*guess) + surplus)) + _CAUTION * guess @ guess
+
+    fit = minimize(cost, np.zeros(2), method="Nelder-Mead", options={"initial_simplex": np.eye(3, 2) / 4}).x
+    temperature = float(np.exp(fit[0]))
+    offset = float(centre - centre / temperature + fit[1])
+    rescale_log_odds(model, 1 / temperature, offset)
     if min(share, 1 - share) < _LOPSIDED_BELOW:
         # Honest probabilities of a rare class seldom pass 0.5. Flag as many rows as are sarcastic instead.
-        model.config.threshold = round(float(np.quantile(probabilities(temperature), 1 - share)), 6)
-    return temperature
+        model.config.threshold = float(np.quantile(sigmoid(adjusted(*fit)), 1 - share))
+    return temperature, offset

@@ -39,7 +39,6 @@ _FREE_ARGUMENTS = (
     "report_to",
     "push_to_hub",
     "hub_",
-    "resume_from",
     "local_rank",
 )
 _FREE_SETTINGS = ("dataset_name", "license")
@@ -97,10 +96,10 @@ def train(
         if not is_main:
             return None
 
-        temperature = _save_calibrated(
+        temperature, offset = _save_calibrated(
             prepared.model, prepared.tokenizer, data, settings, folder.draft, args.device.type
         )
-        results = describe_run(data, given, flags, trainer) | timings | {"temperature": temperature}
+        results = describe_run(data, given, flags, trainer) | timings | {"temperature": temperature, "offset": offset}
         results["scores"] = score_splits(folder.draft, data, settings, args.device.type)
         write_model_card(folder.draft, results)
         write_json(folder.draft / RESULTS, results)
@@ -117,7 +116,7 @@ def _save_calibrated(
     settings: Settings,
     folder: Path,
     device: str,
-) -> float:
+) -> tuple[float, float]:
     # A fresh model, since accelerate has wrapped the trained one in mixed precision.
     model = AMRForSequenceClassification(copy.deepcopy(trained.config))
     model.load_state_dict(trained.state_dict())
@@ -126,8 +125,8 @@ def _save_calibrated(
 
     validation = data.splits["validation"][:]
     log_odds = Scorer(folder, device=device).branch_log_odds(validation["comment"], validation["response"]).sum(1)
-    temperature = calibrate(model, log_odds, np.array(validation["label"]))
+    calibration = calibrate(model, log_odds, np.array(validation["label"]))
     # A half state dict from a float32 model is stored in halves and still loads as float32.
     halves = {name: weight.half() for name, weight in model.state_dict().items()}
     model.save_pretrained(folder, state_dict=halves if settings.weights_dtype == "float16" else None)
-    return temperature
+    return calibration

@@ -111,7 +111,11 @@ class AMRTrainer(Trainer):
             dropped = torch.rand_like(inputs["input_ids"], dtype=torch.float32) < self.settings.word_dropout
             inputs["input_ids"] = inputs["input_ids"].masked_fill(dropped, self.processing_class.unk_token_id)  # type: ignore[union-attr]
         outputs = model(**inputs)
-        loss = torch.nn.functional.cross_entropy(outputs["logits"].float(), torch.stack([1 - targets, targets], dim=1))
+        loss = torch.nn.functional.cross_entropy(
+            outputs["logits"].float(),
+            torch.stack([1 - targets, targets], dim=1),
+            label_smoothing=self.args.label_smoothing_factor,
+        )
         return (loss, {"logits": outputs["logits"]}) if return_outputs else loss
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
