@@ -17,3 +17,14 @@ $(INSTALLED): setup.py constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[onnx,app,dev]"
 	touch $@
+
+# make pretrained SARC=folder FIGLANG=folder
+pretrained: $(INSTALLED) build/teacher/model.safetensors
+	$(BIN)/python scripts/make_unlabeled.py $(SARC)/train.parquet build/unlabeled.parquet
+	$(BIN)/amr train --data $(SARC) --output_dir build/student --dataset_name "SARC sample" --license mit \
+		--teacher build/teacher --unlabeled build/unlabeled.parquet --weights_dtype float16 \
+		--num_train_epochs 4 --dropout 0.15 --word_dropout 0.08 --vector_rate 0.3 --augment 0.25
+	$(BIN)/python -m scripts.ship build/student build/teacher $(SARC) $(FIGLANG)
+
+build/teacher/model.safetensors: | $(INSTALLED)
+	$(BIN)/python scripts/train_teacher.py $(SARC) build/teacher

@@ -105,7 +105,10 @@ def _silence() -> None:
 def _in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
     """So that no run inherits another's heap, caches or threads."""
     with multiprocessing.get_context("forkserver").Pool(1, _silence) as pool:
-        return pool.apply(function, arguments)
+        result = pool.apply(function, arguments)
+        pool.close()
+        pool.join()
+    return result
 
 
 def main() -> None:

@@ -68,8 +68,8 @@ def weight_gradient(grad: Tensor, x: Tensor) -> Tensor:
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    if not runs_on_cpu(x) or x.dim() != 2:
-        return nn.functional.linear(x, weight, bias)
+    if not (runs_on_cpu(x) and x.dim() == 2 and pays_to_call_onednn(x.shape[0], weight)):
+        return nn.functional.linear(x, weight, bias).to(x.dtype)
     dtype = product_dtype(weight)
     return _Linear.apply(x.to(dtype), weight.to(dtype), bias.to(dtype)).to(x.dtype)
 

@@ -52,6 +52,13 @@ def test_prior_and_threshold(checkpoint):
         Scorer(checkpoint, prior=5)
 
 
+def test_a_model_with_its_labels_the_other_way_round_is_refused(tmp_path):
+    tiny_model(id2label={0: "SARCASM", 1: "NOT_SARCASM"}).save_pretrained(tmp_path)
+    tiny_tokenizer().save_pretrained(tmp_path)
+    with pytest.raises(ValueError, match="Expected label 1"):
+        Scorer(tmp_path)
+
+
 def test_empty_input_and_missing_texts(checkpoint):
     scorer = Scorer(checkpoint)
     assert scorer.predict([], []) == []

@@ -77,8 +77,8 @@ def encode_pairs(
     max_length: int | None = None,
 ) -> list[Encoding]:
     """One encoding a pair: the comment as type 0, then the response as type 1."""
-    joined = []
-    for comment, response in zip(encode_texts(backend, comments), encode_texts(backend, responses), strict=True):
+    texts, joined = encode_texts(backend, [*comments, *responses]), []
+    for comment, response in zip(texts[: len(comments)], texts[len(comments) :], strict=True):
         if not len(response):  # a tensor without tokens has no integer type, and breaks batching
             response = backend.encode(NO_WORD, add_special_tokens=False)
         comment_kept, response_kept = limits.kept(len(comment), len(response), max_length)

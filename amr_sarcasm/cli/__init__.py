@@ -29,8 +29,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _keep_freed_memory() -> None:
     """glibc hands large blocks back to the system at once, and each batch then pays to fault them in again."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 1 << 27)
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None) if sys.platform == "linux" else None
+    if mallopt and mallopt(_M_MMAP_THRESHOLD, 1 << 27):  # where this is refused, the next alone would do harm
         mallopt(_M_TRIM_THRESHOLD, 1 << 28)
 
 

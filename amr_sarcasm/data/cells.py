@@ -55,3 +55,8 @@ def as_label(value: Any) -> int:
             f"expected a label (0/1, true/false, yes/no, sarcastic/not_sarcastic), found {spelling[:60]!r}"
         )
     return _LABELS[normal_name(spelling)]
+
+
+def names_sarcasm(label: str) -> bool:
+    """Whether a model's label says so in words. LABEL_1 or "yes" could mean anything."""
+    return normal_name(label) in ("sarcastic", "sarcasm", "sarc", "ironic", "irony")

@@ -15,7 +15,7 @@ from transformers.utils import cached_file
 
 import modeling_amr  # noqa: F401 - registers AMR with the Auto classes
 
-from ..data.cells import as_label
+from ..data.cells import names_sarcasm
 from ..saving import staged
 from ..scoring.models import find_model
 from ..scoring.scorer import Scorer
@@ -29,18 +29,10 @@ _MAX_TOKENS = 512
 PairScorer = Callable[[Sequence[str], Sequence[str]], np.ndarray]
 
 
-def _names_sarcasm(label: str) -> bool:
-    """LABEL_1 or "yes" could mean anything in someone else's model."""
-    try:
-        return label.lower() in ("irony", "ironic") or ("sarc" in label.lower() and as_label(label) == 1)
-    except ValueError:
-        return False
-
-
 def _sarcasm_index(name: str, config: PreTrainedConfig, wanted: str | None) -> int:
     labels = dict(config.id2label or {})
     matches = [
-        index for index, label in labels.items() if (wanted in (label, str(index)) if wanted else _names_sarcasm(label))
+        index for index, label in labels.items() if (wanted in (label, str(index)) if wanted else names_sarcasm(label))
     ]
     if len(matches) != 1:
         raise ValueError(
