@@ -74,24 +74,12 @@ def test_findings_need_a_difference_beyond_the_noise():
 
 
 def test_ablate_trains_everything_once(amr, data, tmp_path):
-    command = [
-        "ablate",
-        "--data",
-        data,
-        "--output_dir",
-        tmp_path,
-        *TINY,
-        "--max_steps",
-        24,
-        "--learning_rate",
-        0.01,
-        "--seeds",
-        1,
-    ]
+    flags = [*TINY, "--max_steps", 24, "--learning_rate", 0.02, "--seeds", 1]
+    command = ["ablate", "--data", data, "--output_dir", tmp_path, *flags]
     first = amr(*command)
     variants = read_json(tmp_path / "results.json")["variants"]
     assert list(variants) == [*VARIANTS, "bag_of_words", "cnn"]
-    assert min(variants[name]["accuracy"]["value"] for name in ("bag_of_words", "cnn")) > 0.9
+    assert min(each["accuracy"]["value"] for each in variants.values()) > 0.9  # so each answer met its own row
     assert len({path.read_text() for path in tmp_path.glob("runs/*.json")}) == 13
 
     (tmp_path / "runs" / "no_product-1.json").unlink()

@@ -1,5 +1,6 @@
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -70,22 +71,24 @@ for variant in VARIANTS:
     assert list(map(json.loads, done.stdout.splitlines())) == [[variant, 2, 2] for variant in VARIANTS]
 
 
-def test_accelerate_launch_with_the_shipped_config(data, tmp_path):
-    config = ROOT / "examples" / "accelerate" / "multi_gpu.yaml"
-    launcher = ["-m", "accelerate.commands.launch", "--config_file", config, "--main_process_port", free_port()]
-    run(
-        sys.executable,
-        *launcher,
-        "-m",
-        "amr_sarcasm",
-        "train",
-        "--data",
-        data,
-        "--output_dir",
-        tmp_path,
-        *TINY,
-        "--max_steps",
-        2,
-        env=LOOPBACK,
-    )
+def accelerate_launch(config, launcher_flags, data, folder):
+    launcher = ["-m", "accelerate.commands.launch", "--config_file", ROOT / "examples" / "accelerate" / config]
+    train = ["-m", "amr_sarcasm", "train", "--data", data, "--output_dir", folder, *TINY, "--max_steps", 2]
+    return run(sys.executable, *launcher, *launcher_flags, *train, env=LOOPBACK)
+
+
+def test_the_multi_gpu_config(data, tmp_path):
+    accelerate_launch("multi_gpu.yaml", ["--main_process_port", free_port()], data, tmp_path)
     assert read_json(tmp_path / "train_results.json")["world_size"] == 2
+
+
+def test_the_multi_node_config_as_two_launchers(data, tmp_path):
+    flags = ["--num_processes", 2, "--main_process_ip", "127.0.0.1", "--main_process_port", free_port()]
+
+    def machine(rank):
+        return accelerate_launch("multi_node.yaml", [*flags, "--machine_rank", rank], data, tmp_path)
+
+    with ThreadPoolExecutor(2) as pool:
+        main, other = pool.map(machine, range(2))
+    assert read_json(tmp_path / "train_results.json")["world_size"] == 2
+    assert "average_precision" in main.stdout and not other.stdout

@@ -33,7 +33,9 @@ def find_model(model: str | Path | None) -> Path:
     if config.get("model_type") != "amr":
         raise ValueError(f"Expected an AMR model at {model}, found model type {config.get('model_type')!r}.")
     if names_sarcasm(config.get("id2label", {}).get("0", "")):
-        raise ValueError(f"Expected label 1 to be the sarcastic one in {model}, found label 0. Train it with 1 for sarcasm.")
+        raise ValueError(
+            f"Expected label 1 to be the sarcastic one in {model}, found label 0. Train it with 1 for sarcasm."
+        )
     if config.get("export_format_version", 0) > EXPORT_FORMAT_VERSION:
         raise ValueError(f"The export at {model} has a newer format than this release reads. Upgrade amr-sarcasm.")
     return folder

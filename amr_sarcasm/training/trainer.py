@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from datasets import DatasetDict
 from safetensors import SafetensorError
+from torch.utils.data import SequentialSampler
 from transformers import EvalPrediction, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from modeling_amr import AMRTokenizer
@@ -134,6 +135,10 @@ class AMRTrainer(Trainer):
             return super()._get_train_sampler(train_dataset)
         step_rows = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
         return StepSampler(self.lengths, step_rows, args.train_sampling_strategy == "group_by_length", args.seed)
+
+    def _get_eval_sampler(self, eval_dataset: Any) -> Any:
+        # Under group_by_length, Trainer's own would shuffle the rows that `predict` returns.
+        return SequentialSampler(eval_dataset)
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
         if not all(parameter.isfinite().all() for parameter in model.parameters()):
