@@ -89,6 +89,18 @@ def test_int8_is_quantised_and_close(trained, tmp_path, amr):
     assert batched == pytest.approx([scorer.probabilities(*pair)[0] for pair in RAGGED], abs=0.02)
 
 
+def test_a_neighbours_extreme_word_does_not_move_an_int8_answer(tmp_path, amr):
+    model, tokenizer = tiny_model(), tiny_tokenizer()
+    model.get_input_embeddings().weight.data[tokenizer.convert_tokens_to_ids("printer")] *= 100
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "model")
+    amr("export", "--model", tmp_path / "model", "--output_dir", tmp_path / "int8", "--int8")
+    scorer = Scorer(tmp_path / "int8")
+    words = [noun for noun in NOUNS if noun != "printer"]
+    alone, beside = (scorer.probabilities(None, words + more)[: len(words)] for more in ([], ["printer"]))
+    assert beside == pytest.approx(alone, abs=1e-3)
+
+
 def test_the_graph_has_the_documented_names_and_no_local_paths(exported):
     session = onnxruntime.InferenceSession(exported / "model.onnx")
     (logits,) = session.run(["logits"], {"comment_ids": np.array([[0]]), "response_ids": np.array([[3, 4]])})
@@ -100,7 +112,9 @@ def test_a_wrong_export_is_not_kept(checkpoint, tmp_path, amr, monkeypatch):
     from amr_sarcasm.scoring import export, onnx_graph
 
     monkeypatch.setattr(
-        export, "write_graph", lambda _, path: onnx_graph.write_graph(tiny_model(use_attention=False), path)
+        export,
+        "write_graph",
+        lambda _, path, **how: onnx_graph.write_graph(tiny_model(use_attention=False), path, **how),
     )
     assert "differ" in amr("export", "--model", checkpoint, "--output_dir", tmp_path / "onnx", status=1).stderr
     assert not list(tmp_path.iterdir())

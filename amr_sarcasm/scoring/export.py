@@ -26,7 +26,7 @@ def export(model_name: str | None, output_dir: Path, int8: bool) -> float:
     model, tokenizer = load_checkpoint(find_model(model_name))
     with staged(output_dir) as draft:
         draft.mkdir()
-        write_graph(model, draft / ONNX_FILE)
+        write_graph(model, draft / ONNX_FILE, for_int8=int8)
         if int8:
             quantise(draft / ONNX_FILE)
         batches = _check_batches(model.config)

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -46,13 +47,29 @@ class _OnnxBiLSTM(nn.Module):
         ]
 
 
+def _steady_word_range(embeddings: nn.Embedding, encoder: _OnnxBiLSTM) -> None:
+    """Make int8 round a word's vector alike in every batch. In float32, this changes no answer.
+
+    ONNX Runtime scales its input by the batch's extremes. So every vector gets two more entries, which the
+    encoder ignores, that hold the extremes of the whole table.
+    """
+    # The widest entries would set a coarse scale for all, so half of their excess moves into the weights.
+    spread = embeddings.weight.detach().abs().amax(0).clamp(min=1e-6).sqrt()
+    vectors = embeddings.weight.detach() / spread
+    extremes = torch.stack(vectors.aminmax()).expand(len(vectors), 2)
+    embeddings.weight = nn.Parameter(torch.cat([vectors, extremes], dim=1))
+    encoder.input_weights = nn.Buffer(nn.functional.pad(encoder.input_weights * spread, (0, 2)))
+
+
 class _Graph(nn.Module):
-    def __init__(self, model: AMRForSequenceClassification) -> None:
+    def __init__(self, model: AMRForSequenceClassification, for_int8: bool) -> None:
         super().__init__()
         self.model = copy.deepcopy(model).cpu()
         for name, layer in list(self.model.amr.named_children()):
             if isinstance(layer, BiLSTM):
                 setattr(self.model.amr, name, _OnnxBiLSTM(layer))
+        if for_int8:
+            _steady_word_range(self.model.amr.embeddings, cast(_OnnxBiLSTM, self.model.amr.encoder))
 
     def forward(self, comment_ids: Tensor, response_ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         texts, layouts = [], []
@@ -75,11 +92,11 @@ def _quietly() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
-def write_graph(model: AMRForSequenceClassification, path: Path) -> None:
+def write_graph(model: AMRForSequenceClassification, path: Path, for_int8: bool) -> None:
     batch, n, m = (torch.export.Dim(name) for name in ("batch", "comment_length", "response_length"))
     with _quietly(), torch.no_grad():
         program = torch.onnx.export(
-            _Graph(model).eval(),
+            _Graph(model, for_int8).eval(),
             (torch.ones(3, 7, dtype=torch.int64), torch.ones(3, 5, dtype=torch.int64)),
             output_names=["logits", "utterance_logits", "conversation_logits"],
             dynamic_shapes={"comment_ids": {0: batch, 1: n}, "response_ids": {0: batch, 1: m}},
