@@ -50,12 +50,20 @@ def test_special_tokens_typed_by_a_user_are_text():
         ("fine /s", "fine /s"),
         ("fine./S", "fine . /s"),
         ("5 km/s in r/science", "5 km / s in r / science"),
+        ("40 MB/s", "40 mb ⇪ / s"),
         ("see https://example.com/s or someone@example.com", "see link or link"),
         ("10000 times", "10000 times"),
     ],
 )
 def test_words(text, words):
     assert split_words(SPLITTER, text) == words.split()
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(["MB", "km", "/s", "/SARC", "/", ":D", ":)", "<3", "'S", "N'T", " "]), max_size=5))
+def test_capitals_add_their_mark_and_move_no_word_boundary(parts):
+    text = "".join(parts)
+    assert [word for word in split_words(SPLITTER, text) if word != "⇪"] == split_words(SPLITTER, text.lower())
 
 
 @pytest.mark.parametrize(

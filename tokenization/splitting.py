@@ -12,11 +12,12 @@ MARKERS = ("/s", "/sarcasm", "/sarc")
 LONGEST_WORD = 40  # characters; a longer word is unknown
 
 _ADDRESS = r"(?<![\w.+-])(?:(?i:https?://|www\.)\S+|[\w.+-]++@[\w-]++\.[\w.-]*\w)"
+_LETTER = rf"[\w{CAPITALS}]"  # the mark stands between a word and what touches it, as in MB/s
 _WORD = "|".join(
     [
-        rf"(?<![\w/])(?i:{'|'.join(MARKERS)})(?![\w/])",  # the sarcasm marker, but not km/s or /s/name
-        r"(?<!\w)(?:[:;=]['-]?(?:[()]|[dDpP/](?![\w/]))|<3(?!\d))",  # emoticons
-        r"\w+?(?=(?i:n't)\b)|(?i:n't)\b|(?<=\w)'(?i:s|m|d|re|ve|ll)\b",  # "do" "n't", as GloVe has them
+        rf"(?<!{_LETTER}|/)(?i:{'|'.join(MARKERS)})(?!{CAPITALS}?[\w/])",  # the marker, but not km/s or /s/name
+        rf"(?<!{_LETTER})(?:[:;=]['-]?(?:[()]|[dDpP/](?![\w/]))|<3(?!\d))",  # emoticons
+        rf"\w+?(?=(?i:n't)\b)|(?i:n't)\b|(?<={_LETTER})'(?i:s|m|d|re|ve|ll)\b",  # "do" "n't", as GloVe has them
         r"\w+|\.{3}|\S",
     ]
 )
@@ -41,7 +42,7 @@ def build_backend(vocabulary: Sequence[str], lower_case: bool = True) -> Tokeniz
     if lower_case:
         # A first letter's capital says little, and is not marked. The mark follows its word, because
         # the library panics on an insertion at the start of a text.
-        steps += [normalizers.Replace(Regex(r"\w\p{Lu}\w*+(?:'\w+)?+\K"), CAPITALS), normalizers.Lowercase()]
+        steps += [normalizers.Replace(Regex(r"\w\p{Lu}\w*+(?:'\w+)*+\K"), CAPITALS), normalizers.Lowercase()]
     backend.normalizer = normalizers.Sequence(steps)
     backend.pre_tokenizer = pre_tokenizers.Split(Regex(_WORD), behavior="removed", invert=True)
     backend.post_processor = processors.TemplateProcessing(single="$A:1", pair="$A:0 $B:1")
