@@ -1,6 +1,6 @@
 """Measure a trained model, write its card, and put it in the package as the shipped checkpoint.
 
-python -m scripts.ship MODEL TEACHER SARC_SAMPLE_FOLDER FIGLANG_FOLDER
+python -m scripts.ship MODEL SARC_SAMPLE_FOLDER FIGLANG_FOLDER
 """
 
 import shutil
@@ -21,15 +21,13 @@ ABOUT_THE_DATA = """
   We found no licence stated for the corpus.
 - Some training rows come from SARC's official test files, so this model has no valid score on those.
 - FigLang is the Reddit half of the 2020 shared task (Ghosh, Vajpayee and Muresan). None of it was trained on.
-- The teacher is FacebookAI/roberta-base after one epoch on all the training rows, with its embeddings and
-  lowest four layers frozen. The model-labelled rows are sentences of the training comments, which it scored.
 - The forms under "What people type" are made by the code that also makes them for training, except FigLang's.
-- `make pretrained` in the `amr-sarcasm` repository rebuilds the teacher, this model and this card.
+- `make pretrained` in the `amr-sarcasm` repository rebuilds this model and this card.
 """
 
-model, teacher, sarc, figlang = sys.argv[1:]
+model, sarc, figlang = sys.argv[1:]
 source, target = Path(model), Path(PRETRAINED)
-measured = measure(Path(sarc), Path(figlang), model, teacher)
+measured = measure(Path(sarc), Path(figlang), model, teacher=None)
 
 target.mkdir(exist_ok=True)
 for name in ("model.safetensors", "tokenizer.json", "train_results.json"):

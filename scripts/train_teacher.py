@@ -3,7 +3,7 @@
     python scripts/train_teacher.py DATA_FOLDER OUTPUT_FOLDER
 
 DATA_FOLDER holds train.parquet and validation.parquet. The settings fit one epoch over
-100,000 pairs into about an hour of two CPU cores. A stopped run resumes.
+100,000 pairs into about an hour of two CPU cores that have bfloat16. A stopped run resumes.
 """
 
 import argparse
@@ -12,6 +12,8 @@ from pathlib import Path
 import torch
 from datasets import load_dataset
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trainer, TrainingArguments
+
+from amr_sarcasm.training.arguments import has_fast_bfloat16
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
@@ -35,6 +37,7 @@ data = load_dataset("parquet", data_files=files).map(
     lambda rows: tokenizer(rows["comment"], rows["response"], truncation=True), batched=True
 )
 
+use_cpu = not torch.cuda.is_available()
 trainer = Trainer(
     model=model,
     args=TrainingArguments(
@@ -46,8 +49,8 @@ trainer = Trainer(
         per_device_train_batch_size=32,
         per_device_eval_batch_size=32,
         train_sampling_strategy="group_by_length",
-        bf16=True,
-        use_cpu=not torch.cuda.is_available(),
+        bf16=has_fast_bfloat16(use_cpu),
+        use_cpu=use_cpu,
         logging_steps=100,
         save_steps=400,
         save_total_limit=1,
