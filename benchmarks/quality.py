@@ -20,6 +20,7 @@ from amr_sarcasm.scoring.export import export
 from amr_sarcasm.scoring.probabilities import sigmoid
 from amr_sarcasm.tables import markdown_table, percent
 from amr_sarcasm.training import augmentation
+from amr_sarcasm.training.arguments import has_fast_bfloat16
 from amr_sarcasm.training.teachers import Teacher
 
 from .sincere_sentences import SENTENCES
@@ -132,6 +133,8 @@ def _arithmetic(model: str | None, test: Rows) -> str:
     with tempfile.TemporaryDirectory() as folder:
         export(model, Path(folder), int8=True)
         for name, source in {"float32": model, "bfloat16": model, "int8": folder}.items():
+            if name == "bfloat16" and not has_fast_bfloat16(use_cpu=True):
+                continue  # the model would multiply in float32
             scorer = Scorer(source, device="cpu")
             with torch.autocast("cpu", enabled=name == "bfloat16"):
                 together = scorer.probabilities(*texts)

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
-from .kernels import HAS_ONEDNN, product_dtype
+from .kernels import HAS_ONEDNN
 
 _LSTM_MODE = 2
 # Kept outside the modules, because oneDNN's tensors can be neither copied nor pickled.
@@ -13,7 +13,8 @@ _PREPACKED: WeakKeyDictionary[nn.LSTM, tuple[list[int], list[list[Tensor]]]] = W
 
 
 def fits_single_text_kernel(words: Tensor) -> bool:
-    return HAS_ONEDNN and words.dtype == product_dtype(words) == torch.float32 and not torch.is_grad_enabled()
+    in_float32 = words.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    return HAS_ONEDNN and in_float32 and not torch.is_grad_enabled()
 
 
 def _checksum(weight: Tensor) -> int:

@@ -12,7 +12,7 @@ from modeling_amr import AMRConfig, AMRForSequenceClassification
 from modeling_amr.layout import Padded
 
 from . import equations
-from .helpers import PAIRS, encode, tiny_model, tiny_tokenizer
+from .helpers import PAIRS, ROOT, encode, python, tiny_model, tiny_tokenizer
 
 every_variant = pytest.mark.parametrize("variant", list(VARIANTS)[:10])
 texts = st.lists(st.integers(1, 20), max_size=9)
@@ -80,6 +80,22 @@ def test_bfloat16_stays_close_in_logits_and_gradients():
         results.append((logits, torch.cat([gradient.flatten() for gradient in gradients])))
     torch.testing.assert_close(results[0][0], results[1][0], atol=0.02, rtol=0)
     assert torch.cosine_similarity(results[0][1], results[1][1], dim=0) > 0.99
+
+
+@pytest.mark.parametrize("instructions", ["AVX2", "ALL"])  # with AVX2 alone, oneDNN has no bfloat16
+def test_half_precision_scores_one_pair_or_many_on_any_processor(instructions):
+    code = """
+import copy, torch
+from tests.helpers import PAIRS, probabilities, tiny_model
+model = tiny_model(embedding_size=67, hidden_size=131)
+for pairs in (PAIRS[:1], PAIRS * 9):
+    expected = probabilities(model, pairs)
+    for dtype in (torch.bfloat16, torch.float16):
+        torch.testing.assert_close(probabilities(copy.deepcopy(model).to(dtype), pairs), expected, atol=0.02, rtol=0)
+        with torch.autocast("cpu", dtype):
+            torch.testing.assert_close(probabilities(model, pairs), expected, atol=0.02, rtol=0)
+"""
+    python(code, env={"ONEDNN_MAX_CPU_ISA": instructions}, cwd=ROOT)
 
 
 @every_variant
