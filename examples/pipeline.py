@@ -5,9 +5,9 @@ from transformers import pipeline
 from modeling_amr import PRETRAINED
 
 pairs = [
-    {"text": "The train is two hours late.", "text_pair": "Great, just what I needed."},
+    {"text": "They raised the rent.", "text_pair": "Yeah, because landlords are starving."},
     {"text": "The train is two hours late.", "text_pair": "There is a replacement bus outside the station."},
-    {"text": "They raised the rent again.", "text_pair": "Yeah, because landlords are obviously starving."},
+    {"text": "The update deleted my saves.", "text_pair": "Wow, what a totally useful feature."},
     {"text": "Which laptop should I get?", "text_pair": "I have had mine for three years and it still works well."},
 ]
 

@@ -40,7 +40,7 @@ def test_push_then_a_stranger_runs_the_cards_snippet(hub, trained, tmp_path):
 
     (snippet,) = re.findall(r"```python\n(.*?)```", repository.files["README.md"].decode(), re.DOTALL)
     result = ast.literal_eval(python(WITHOUT_THE_PACKAGE + snippet, env=hub.env, cwd=tmp_path).stdout)
-    (expected,) = Scorer(trained).probabilities("The train is two hours late.", "Great, just what I needed.")
+    (expected,) = Scorer(trained).probabilities("They raised the rent.", "Yeah, because landlords are starving.")
     assert result["score"] == pytest.approx(max(expected, 1 - expected), abs=1e-5)
 
 

@@ -17,8 +17,8 @@ def judge(comment: str, response: str) -> tuple[str, str]:
 
 with gr.Blocks(title="AMR sarcasm detector", analytics_enabled=False) as demo:
     with gr.Row():
-        comment = gr.Textbox("The train is two hours late.", label="Comment", lines=3, max_length=40_000)
-        response = gr.Textbox("Great, just what I needed.", label="Response", lines=3, max_length=40_000)
+        comment = gr.Textbox("They raised the rent.", label="Comment", lines=3, max_length=40_000)
+        response = gr.Textbox("Yeah, because landlords are starving.", label="Response", lines=3, max_length=40_000)
     button = gr.Button("Explain", variant="primary")
     button.click(judge, [comment, response], [gr.Textbox(label="Verdict"), gr.HTML()])
 
