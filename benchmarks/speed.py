@@ -18,9 +18,10 @@ from typing import Any, NamedTuple
 import torch
 
 from amr_sarcasm.tables import markdown_table
-from modeling_amr.kernels import product
+from amr_sarcasm.training.arguments import has_fast_bfloat16
 
 from . import contenders, workloads
+from .peaks import measure_peaks
 
 
 class Run(NamedTuple):
@@ -40,7 +41,7 @@ class Case(NamedTuple):
 
 
 def _cases(on_gpu: bool) -> list[Case]:
-    cases = []
+    cases, fastest = [], "bfloat16" if has_fast_bfloat16(not on_gpu) else "float32"
     for pairs, scale in [("sarc", 1.0), ("figlang", 0.5), ("long", 0.25)]:
 
         def run(contender: str, rows: int, *arguments: int, model: str = "paper") -> Run:
@@ -62,7 +63,7 @@ def _cases(on_gpu: bool) -> list[Case]:
             )
             cold = Run("cold_start", "paper-int8", pairs, 1), Run("cold_start", "paper", pairs, 1)
             found += [
-                Case("`amr train`, batch 32", run("amr_train", 2560), training, "bfloat16", passes=3),
+                Case("`amr train`, batch 32", run("amr_train", 2560), training, fastest, passes=3),
                 Case("`amr predict`, shipped int8, against DistilBERT int8", shipped, distilbert, "int8"),
                 Case("cold start, export against checkpoint", *cold, None),
             ]
@@ -81,21 +82,6 @@ def _measure(run: Run, work: Path, device: str) -> tuple[float, float]:
     job(pairs)
     rate = len(pairs["label"]) / (time.perf_counter() - start)
     return rate, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
-
-
-def _peaks(device: str) -> dict[str, float]:
-    """Operations a second in one large matrix product."""
-    size, peaks = 1536, {}
-    for name, multiply in {"float32": product, "bfloat16": product, "int8": torch._int_mm}.items():
-        matrix = torch.ones(size, size, dtype=getattr(torch, name), device=device)
-        multiply = multiply if device == "cpu" or name == "int8" else torch.matmul
-        times = []
-        for _ in range(12):
-            start = time.perf_counter()
-            multiply(matrix, matrix)[0, 0].item()
-            times.append(time.perf_counter() - start)
-        peaks[name] = 2 * size**3 / min(times)
-    return peaks
 
 
 def _silence() -> None:
@@ -134,7 +120,7 @@ def main() -> None:
             _in_new_process(workloads.write_models, work)
         if any(run.contender == "distilbert" for run in runs) and not (work / "distilbert.onnx").exists():
             _in_new_process(workloads.write_distilbert, work)
-        peaks = _in_new_process(_peaks, args.device)
+        peaks = _in_new_process(measure_peaks, args.device)
         results = defaultdict(list)
         for run in runs * args.rounds:
             results[run].append(_in_new_process(_measure, run, work, args.device))

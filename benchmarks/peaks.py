@@ -1,0 +1,45 @@
+"""The most operations a second that this machine does in one large matrix product."""
+
+import timeit
+from collections.abc import Callable
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+
+from amr_sarcasm.training.arguments import has_fast_bfloat16
+from modeling_amr.kernels import product
+
+_SIZE = 1536
+
+
+def _rate(multiply: Callable[[], object]) -> float:
+    return 2 * _SIZE**3 / min(timeit.repeat(multiply, number=1, repeat=12))
+
+
+def _float_peak(dtype: torch.dtype, device: str) -> float:
+    """The better of PyTorch's own route and oneDNN."""
+    matrix = torch.ones(_SIZE, _SIZE, dtype=dtype, device=device)
+    routes = [torch.matmul, product] if device == "cpu" else [torch.matmul]
+    return max(_rate(lambda route=route: route(matrix, matrix)[0, 0].item()) for route in routes)
+
+
+def _int8_peak() -> float:
+    """On ONNX Runtime, whose kernels the exports use."""
+    model = onnx.parser.parse_model(
+        '<ir_version: 9, opset_import: ["": 18]> peak (uint8[n, n] x) => (int32[n, n] y) { y = MatMulInteger(x, w) }'
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.ones((_SIZE, _SIZE), np.int8), "w"))
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    inputs = {"x": np.ones((_SIZE, _SIZE), np.uint8)}
+    return _rate(lambda: session.run(None, inputs))
+
+
+def measure_peaks(device: str) -> dict[str, float]:
+    peaks = {"float32": _float_peak(torch.float32, device)}
+    if has_fast_bfloat16(device == "cpu"):
+        peaks["bfloat16"] = _float_peak(torch.bfloat16, device)
+    if device == "cpu":
+        peaks["int8"] = _int8_peak()
+    return peaks
