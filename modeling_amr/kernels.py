@@ -1,15 +1,14 @@
 """Faster CPU forms of the matrix product and dropout. They change speed, never the equations."""
 
-import platform
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-# PyTorch sends float32 products to MKL, which runs at under half of oneDNN's speed on AMD processors.
-HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
-_HAS_BFLOAT16 = HAS_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+# PyTorch sends float32 products to MKL. On AMD processors, oneDNN is twice as fast with AVX-512, and slower without.
+USES_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_HAS_BFLOAT16 = USES_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 _ONEDNN_FROM = 700_000  # multiplications; below this, calling oneDNN costs more than it saves
 
 
@@ -25,7 +24,7 @@ def product_dtype(weight: Tensor) -> torch.dtype:
 
 
 def pays_to_call_onednn(rows: int, weight: Tensor) -> bool:
-    return HAS_ONEDNN and weight.dtype != torch.float64 and rows > 1 and rows * weight.numel() >= _ONEDNN_FROM
+    return USES_ONEDNN and weight.dtype != torch.float64 and rows > 1 and rows * weight.numel() >= _ONEDNN_FROM
 
 
 def prepack(weight: Tensor, rows: int) -> Tensor:

@@ -50,6 +50,8 @@ class _StepProduct:
         self.weights, self.dtype, self.example = weights.mT, dtype, weights[0]
         if pays_to_call_onednn(sizes[0], self.example):
             self.packed = [prepack(weight.to(dtype), sizes[0]) for weight in weights]
+        else:
+            self.weights = self.weights.contiguous()  # repaid after some fifteen steps
 
     def add(self, out: Tensor, x: Tensor) -> None:
         if pays_to_call_onednn(x.shape[0], self.example):

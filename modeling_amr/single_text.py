@@ -1,11 +1,11 @@
-"""Scoring one pair: each text goes through oneDNN's fused LSTM, which has no Python in its time loop."""
+"""Scoring one pair: each text goes through a fused LSTM, which has no Python in its time loop."""
 
 from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
 
-from .kernels import HAS_ONEDNN
+from .kernels import USES_ONEDNN
 
 _LSTM_MODE = 2
 # Kept outside the modules, because oneDNN's tensors can be neither copied nor pickled.
@@ -13,8 +13,7 @@ _PREPACKED: WeakKeyDictionary[nn.LSTM, tuple[list[int], list[list[Tensor]]]] = W
 
 
 def fits_single_text_kernel(words: Tensor) -> bool:
-    in_float32 = words.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    return HAS_ONEDNN and in_float32 and not torch.is_grad_enabled()
+    return words.dtype == torch.float32 and not torch.is_autocast_enabled("cpu") and not torch.is_grad_enabled()
 
 
 def _checksum(weight: Tensor) -> int:
@@ -40,6 +39,8 @@ def _prepacked(lstm: nn.LSTM) -> list[list[Tensor]]:
 
 def read_single_texts(lstm: nn.LSTM, texts: list[Tensor]) -> list[Tensor]:
     """(words, input size) -> (words, 2 * hidden size), for each text."""
+    if not USES_ONEDNN:  # packing saves less there than checking the cache costs
+        return [nn.LSTM.forward(lstm, words)[0] for words in texts]
     zeros = texts[0].new_zeros(1, lstm.hidden_size)
     halves = []
     for reverse, (matrices, weights) in enumerate(zip(_prepacked(lstm), lstm.all_weights, strict=True)):

@@ -27,6 +27,15 @@ def joined(pairs, padding_side="right"):
 TOKENIZER = tiny_tokenizer()
 
 
+@pytest.fixture(params=[False, True], ids=["stock", "oneDNN"])
+def either_kernel(request, monkeypatch):
+    """A processor takes one route, but both must be right on it."""
+    if request.param and not torch.backends.mkldnn.is_available():
+        pytest.skip("needs oneDNN")
+    for module in ("kernels", "single_text"):
+        monkeypatch.setattr(f"modeling_amr.{module}.USES_ONEDNN", request.param)
+
+
 @every_variant
 @settings(max_examples=8)
 @given(batches, st.sampled_from(["left", "right"]), st.booleans())
@@ -66,7 +75,7 @@ def many_pairs():
 
 
 @every_variant
-def test_the_kernels_for_large_batches_match_the_textbook(variant):
+def test_the_kernels_for_large_batches_match_the_textbook(variant, either_kernel):
     assert_matches_textbook(tiny_model(embedding_size=67, hidden_size=131, **VARIANTS[variant]), many_pairs())
 
 
@@ -107,7 +116,7 @@ def test_the_padded_path_that_gpus_take_gives_the_same_answers(variant, monkeypa
 
 
 @pytest.mark.parametrize("change", ["data", "optimiser", "load", "round trip", "copy"])
-def test_prepacked_weights_follow_the_model(change):
+def test_prepacked_weights_follow_the_model(change, either_kernel):
     model, pair = tiny_model(), ([3, 4, 5], [6, 7])
     with torch.no_grad():
         before = model(**joined([pair])).logits
