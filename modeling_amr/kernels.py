@@ -43,6 +43,14 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return nn.functional.linear(x, weight, bias)
 
 
+def product_into(out: Tensor, x: Tensor, weight: Tensor, bias: Tensor) -> None:
+    """`product`, written in place where the kernel can do that."""
+    if pays_to_call_onednn(len(x), weight) or out.dtype != x.dtype:
+        out.copy_(product(x, weight, bias))
+    else:
+        torch.addmm(bias, x, weight.T, out=out)
+
+
 class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:

@@ -79,6 +79,16 @@ def test_the_kernels_for_large_batches_match_the_textbook(variant, either_kernel
     assert_matches_textbook(tiny_model(embedding_size=67, hidden_size=131, **VARIANTS[variant]), many_pairs())
 
 
+@pytest.mark.parametrize("block_words", [1, 100])
+def test_a_batch_of_several_blocks_matches_the_textbook(block_words, monkeypatch):
+    monkeypatch.setattr("modeling_amr.recurrence._BLOCK_WORDS", block_words)
+    model, pairs = tiny_model(), many_pairs()
+    assert_matches_textbook(model, pairs)
+    with torch.no_grad():  # which keeps no earlier block
+        expected = Textbook(model).eval()(*map(pad, zip(*pairs, strict=True)))
+        torch.testing.assert_close(model(**joined(pairs)).logits, expected, atol=1e-4, rtol=0)
+
+
 def test_bfloat16_stays_close_in_logits_and_gradients():
     model, inputs = tiny_model(embedding_size=67, hidden_size=131), joined(many_pairs())
     results = []
