@@ -19,10 +19,9 @@ def _rate(multiply: Callable[[], object]) -> float:
 
 
 def _float_peak(dtype: torch.dtype, device: str) -> float:
-    """The better of PyTorch's own route and oneDNN."""
     matrix = torch.ones(_SIZE, _SIZE, dtype=dtype, device=device)
-    routes = [torch.matmul, product] if device == "cpu" else [torch.matmul]
-    return max(_rate(lambda route=route: route(matrix, matrix)[0, 0].item()) for route in routes)
+    multiply = product if device == "cpu" else torch.matmul
+    return _rate(lambda: multiply(matrix, matrix)[0, 0].item())
 
 
 def _int8_peak() -> float:

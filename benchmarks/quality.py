@@ -134,7 +134,7 @@ def _arithmetic(model: str | None, test: Rows) -> str:
         export(model, Path(folder), int8=True)
         for name, source in {"float32": model, "bfloat16": model, "int8": folder}.items():
             if name == "bfloat16" and not has_fast_bfloat16(use_cpu=True):
-                continue  # the model would multiply in float32
+                continue  # the LSTMs would multiply in float32
             scorer = Scorer(source, device="cpu")
             with torch.autocast("cpu", enabled=name == "bfloat16"):
                 together = scorer.probabilities(*texts)
