@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 import torch
 from huggingface_hub import ModelCard
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModelForSequenceClassification, pipeline
 
-from amr_sarcasm import Scorer
+from amr_sarcasm import Scorer, explain
 from benchmarks.sincere_sentences import SENTENCES
 from modeling_amr import PRETRAINED
 
@@ -32,6 +32,15 @@ def test_it_is_small_holds_no_code_and_loads_as_float32():
 @pytest.mark.parametrize("marker", [" /s", "\n\n/s", " /S", " /sarcasm"])
 def test_the_marker_makes_a_sincere_sentence_sarcastic(scorer, marker):
     assert scorer.probabilities(None, [sentence + marker for sentence in SINCERE]).min() > 0.8
+
+
+def test_every_interface_sees_the_marker_that_closes_a_long_reply(scorer):
+    reply = " ".join(SINCERE[:30]) + " /s"
+    stock = pipeline("text-classification", model=PRETRAINED)(reply)[0]
+    explanation = explain(None, reply)
+    assert stock["label"] == "sarcastic" and stock["score"] > 0.8
+    assert [scorer.probabilities(None, reply).item(), explanation.probability] == pytest.approx([stock["score"]] * 2)
+    assert explanation.response_tokens[-1] == "/s" and explanation.response_cut.startswith(SINCERE[0])
 
 
 @pytest.mark.parametrize("response", ["It moves at 11 km/s", "I get about 40 MB/s on that drive."])

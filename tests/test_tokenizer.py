@@ -26,6 +26,17 @@ def test_each_side_is_cut_by_itself_without_being_asked(keeps, last):
     assert (len(comment), comment[-1], len(response), response[0]) == (200, last, 100, "great")
 
 
+@pytest.mark.parametrize("ending", ["/s", "\n\n/S \n", "(/s)", "/s 🙄", "&lt;/s&gt;"])
+def test_a_long_response_keeps_its_closing_marker(ending):
+    response = sides(TOKENIZER("bus", LONG_RESPONSE + ending))[1]
+    assert response == TOKENIZER.tokenize(LONG_RESPONSE + ending)[-100:] and "/s" in response
+
+
+@pytest.mark.parametrize("ending", ["11 km/s", "/s/", "/so", "https://a.example/s"])
+def test_an_ending_that_is_no_marker_is_cut_off(ending):
+    assert sides(TOKENIZER("bus", LONG_RESPONSE + ending))[1] == ["great"] + ["so"] * 99
+
+
 def test_a_joint_limit_leaves_the_response_readable():
     comment, response = sides(TOKENIZER(LONG_COMMENT, LONG_RESPONSE, truncation=True, max_length=128))
     assert (len(comment), comment[-1], len(response)) == (28, "bus", 100)

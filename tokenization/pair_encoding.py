@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from tokenizers import Encoding, Tokenizer
 
+MARKERS = ("/s", "/sarcasm", "/sarc")
+_CLOSING_MARKER = re.compile(rf"(?<![\w/])(?:{'|'.join(MARKERS)})[^\w/]*\Z", re.IGNORECASE)
 _ESCAPE = re.compile(r"&(?:amp;)*(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,10});")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _FILLER = "\u200b"  # the normaliser drops it
@@ -44,15 +46,20 @@ class PairLimits:
         if self.comment_keeps not in ("first", "last"):
             raise ValueError(f"comment_keeps must be 'first' or 'last', found {self.comment_keeps!r}.")
 
-    def kept(self, comment_length: int, response_length: int, max_length: int | None = None) -> tuple[range, range]:
+    def kept(
+        self, comment_length: int, response_length: int, response_text: str, max_length: int | None = None
+    ) -> tuple[range, range]:
         """The positions read in each text. Under a joint `max_length`, the comment gives way first."""
         m = min(response_length, self.max_response_length)
         n = min(comment_length, self.max_comment_length)
         if max_length is not None:
             m = min(m, max_length)
             n = min(n, max_length - m)
-        start = comment_length - n if self.comment_keeps == "last" else 0
-        return range(start, start + n), range(m)
+        comment_start = comment_length - n if self.comment_keeps == "last" else 0
+        # Cutting off a closing "/s" would lose the plainest evidence there is.
+        keeps_end = m < response_length and _CLOSING_MARKER.search(clean(response_text))
+        response_start = response_length - m if keeps_end else 0
+        return range(comment_start, comment_start + n), range(response_start, response_start + m)
 
 
 def encode_texts(backend: Tokenizer, texts: Sequence[str], offsets: bool = True) -> list[Encoding]:
@@ -78,10 +85,10 @@ def encode_pairs(
 ) -> list[Encoding]:
     """One encoding a pair: the comment as type 0, then the response as type 1."""
     texts, joined = encode_texts(backend, [*comments, *responses]), []
-    for comment, response in zip(texts[: len(comments)], texts[len(comments) :], strict=True):
+    for comment, response, text in zip(texts[: len(comments)], texts[len(comments) :], responses, strict=True):
         if not len(response):  # a tensor without tokens has no integer type, and breaks batching
             response = backend.encode(NO_WORD, add_special_tokens=False)
-        comment_kept, response_kept = limits.kept(len(comment), len(response), max_length)
+        comment_kept, response_kept = limits.kept(len(comment), len(response), text, max_length)
         response = _cut(response, response_kept)
         sides = (_cut(comment, comment_kept), response) if comment_kept else (response,)
         joined.append(backend.post_process(*sides))

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
+from .pair_encoding import MARKERS
+
 PAD, UNK = "[PAD]", "[UNK]"
 CAPITALS = "⇪"  # follows a word that lost capitals to lower-casing
 PIECE_PREFIX = "##"
 LINK = "link"  # stands for any web or e-mail address
-MARKERS = ("/s", "/sarcasm", "/sarc")
 LONGEST_WORD = 40  # characters; a longer word is unknown
 
 _ADDRESS = r"(?<![\w.+-])(?:(?i:https?://|www\.)\S+|[\w.+-]++@[\w-]++\.[\w.-]*\w)"

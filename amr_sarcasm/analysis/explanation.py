@@ -70,7 +70,9 @@ def explain(
     encodings = encode_texts(tokenizer.backend_tokenizer, texts)
     if not len(encodings[1]):
         raise ValueError("Expected a response to explain, found no words.")
-    rows, columns = map(typed_words, texts, encodings, tokenizer.limits.kept(*map(len, encodings)))
+    rows, columns = map(
+        typed_words, texts, encodings, tokenizer.limits.kept(len(encodings[0]), len(encodings[1]), response)
+    )
 
     with _evaluating(model):
         inputs = tokenizer(*texts, return_tensors="pt").to(model.device)

@@ -140,10 +140,11 @@ class Scorer:
         comments, responses = [], []
         for comment_text, response_text in pairs:
             comment, response = ids[comment_text], ids[response_text] or ids[NO_WORD]
-            comment_kept, response_kept = self._limits.kept(len(comment), len(response))
+            comment_kept, response_kept = self._limits.kept(len(comment), len(response), response_text)
             if len(comment_kept) < len(comment) or len(response_kept) < len(response):
                 self.counts["truncated"] += 1
-                comment, response = comment[comment_kept.start : comment_kept.stop], response[: response_kept.stop]
+                comment = comment[comment_kept.start : comment_kept.stop]
+                response = response[response_kept.start : response_kept.stop]
             if 2 * response.count(unknown) > len(response):
                 self.counts["mostly_unknown"] += 1
             comments.append(comment)

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 from modeling_amr import AMRConfig, AMRForSequenceClassification, AMRTokenizer
-from tokenization.splitting import CAPITALS, LINK, MARKERS, PAD, PIECE_PREFIX, UNK, build_backend
+from tokenization.pair_encoding import MARKERS
+from tokenization.splitting import CAPITALS, LINK, PAD, PIECE_PREFIX, UNK, build_backend
 from tokenization.vectors import find_vectors, is_vector_file
 from tokenization.vocabulary import (
     choose_vocabulary,
