@@ -58,7 +58,7 @@ _FORMS: dict[Form, float] = {
     with_more_sentences: 6,
     with_emoji: 1.5,
     with_link: 1.5,
-    with_unit: 0.3,
+    with_unit: 1.5,
     with_marked_comment: 0.5,
     with_marker: 2,
 }
