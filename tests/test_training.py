@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +15,8 @@ from amr_sarcasm import Scorer, load_pairs
 from amr_sarcasm.data.splitting import split_rows
 from amr_sarcasm.training.calibration import calibrate
 from amr_sarcasm.training.sampler import StepSampler
-from amr_sarcasm.training.teachers import Teacher
+from amr_sarcasm.training.settings import Settings
+from amr_sarcasm.training.teachers import Teacher, load_teachers
 from modeling_amr import AMRForSequenceClassification, AMRTokenizer
 
 from .helpers import NOUNS, PAIRS, TINY, made_up_rows, probabilities, read_json, tiny_model, write_csv
@@ -177,6 +179,18 @@ def test_a_transformer_teacher_is_asked_for_its_label_and_cached(transformer, mo
     assert 1 / (1 + np.exp(-found)) == pytest.approx(expected, abs=0.02)
     monkeypatch.setattr(Teacher, "_load", lambda self: pytest.fail("the scores were not cached"))
     assert Teacher(str(transformer), "0", use_cpu=True).log_odds(comments, responses).tolist() == found.tolist()
+
+
+def test_a_teacher_of_single_texts_is_not_shown_the_comment(transformer):
+    comments, responses = zip(*(pair for pair in PAIRS if pair[0]), strict=True)
+    settings = Settings(teacher=[str(transformer)] * 2, teacher_label=["1"], teacher_reads=["pair", "response"])
+    of_pairs, of_responses = (each.log_odds(comments, responses) for each in load_teachers(settings, use_cpu=True))
+    results = pipeline("text-classification", model=str(transformer), top_k=None)(list(responses))
+    expected = [each["score"] for result in results for each in result if each["label"] == "LABEL_1"]
+    assert 1 / (1 + np.exp(-of_responses)) == pytest.approx(expected, abs=0.02)
+    assert 1 / (1 + np.exp(-of_pairs)) != pytest.approx(expected, abs=0.02)
+    with pytest.raises(ValueError, match="one --teacher_reads, or one for each of 3"):
+        load_teachers(replace(settings, teacher=[str(transformer)] * 3), use_cpu=True)
 
 
 def test_splits_are_seeded_stratified_and_keep_comments_together():

@@ -76,7 +76,7 @@ def as_examples(rows: Dataset) -> list[Example]:
 
 def prepare(data: Data, settings: Settings, args: TrainingArguments) -> Prepared:
     set_seed(args.seed)
-    teachers = load_teachers(settings.teacher or [], settings.teacher_label, args.use_cpu)
+    teachers = load_teachers(settings, args.use_cpu)
     examples = as_examples(data.splits["train"])
     share = float(np.mean([example.target for example in examples]))
     texts = (text for example in examples for text in example[:2])

@@ -42,9 +42,12 @@ class Settings:
     vector_rate: float = _flag("the word vectors' learning rate, as a multiple of --learning_rate", float)
     patience: int = _flag("stop after this many evaluations without a lower validation loss", int)
     augment: float = _flag("share of rows also shown with /s, emoji, links, more sentences or no comment", float)
-    teacher: list[str] = _flag("learn from these text-pair classifiers, hub or local", nargs="+", action="extend")
+    teacher: list[str] = _flag("learn from these classifiers, hub or local", nargs="+", action="extend")
     teacher_label: list[str] = _flag(
         "each teacher's label for sarcasm, if its name does not tell", nargs="+", action="extend"
+    )
+    teacher_reads: list[str] = _flag(
+        "what each teacher was trained to read (pair)", nargs="+", action="extend", choices=("pair", "response")
     )
     teacher_weight: float = _flag("the teachers' share of each target; the label has the rest", float)
     unlabeled: list[str] = _flag("tables of pairs for the teachers to label", nargs="+", action="extend")

@@ -21,12 +21,13 @@ from ..scoring.models import find_model
 from ..scoring.scorer import Scorer
 from .arguments import has_fast_bfloat16
 from .run_folder import stamp
+from .settings import Settings
 
 _CHUNK_ROWS = 4096  # cached together
 _BATCH_TOKENS = 2048
 _MAX_TOKENS = 512
 
-PairScorer = Callable[[Sequence[str], Sequence[str]], np.ndarray]
+PairScorer = Callable[[Sequence[str] | None, Sequence[str]], np.ndarray]
 
 
 def _sarcasm_index(name: str, config: PreTrainedConfig, wanted: str | None) -> int:
@@ -42,8 +43,9 @@ def _sarcasm_index(name: str, config: PreTrainedConfig, wanted: str | None) -> i
 
 
 class Teacher:
-    def __init__(self, name: str, label: str | None, use_cpu: bool) -> None:
+    def __init__(self, name: str, label: str | None, use_cpu: bool, reads: str | None = None) -> None:
         self.name = str(find_model(name)) if name == "pretrained" else name
+        self.reads_comment = reads != "response"
         self.device = "cpu" if use_cpu else "cuda"
         try:
             self.config = AutoConfig.from_pretrained(self.name, trust_remote_code=False)
@@ -63,7 +65,8 @@ class Teacher:
         for start in tqdm(
             range(0, len(responses), _CHUNK_ROWS), f"Scoring with {Path(self.name).name}", unit=" chunks"
         ):
-            texts = comments[start : start + _CHUNK_ROWS], responses[start : start + _CHUNK_ROWS]
+            chunk = slice(start, start + _CHUNK_ROWS)
+            texts = comments[chunk] if self.reads_comment else None, responses[chunk]
             path = folder / (hashlib.sha256(json.dumps([self.identity, texts]).encode()).hexdigest() + ".npy")
             if not path.exists():
                 with staged(path) as draft:
@@ -88,10 +91,9 @@ class Teacher:
         model.to(self.device)
 
         @torch.inference_mode()
-        def score(comments: Sequence[str], responses: Sequence[str]) -> np.ndarray:
-            rows = tokenizer(
-                comments, responses, truncation=True, max_length=min(tokenizer.model_max_length, _MAX_TOKENS)
-            )
+        def score(comments: Sequence[str] | None, responses: Sequence[str]) -> np.ndarray:
+            texts = [responses] if comments is None else [comments, responses]
+            rows = tokenizer(*texts, truncation=True, max_length=min(tokenizer.model_max_length, _MAX_TOKENS))
             lengths = list(map(len, rows["input_ids"]))
             waiting = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
             log_odds = np.empty(len(lengths), dtype=np.float32)
@@ -109,9 +111,16 @@ class Teacher:
         return score
 
 
-def load_teachers(names: Sequence[str], labels: Sequence[str] | None, use_cpu: bool) -> list[Teacher]:
-    if labels and len(labels) not in (1, len(names)):
-        raise ValueError(
-            f"Expected one --teacher_label, or one for each of {len(names)} teachers, found {len(labels)}."
-        )
-    return [Teacher(name, labels[at % len(labels)] if labels else None, use_cpu) for at, name in enumerate(names)]
+def _for_each(names: Sequence[str], flag: str, values: Sequence[str] | None) -> Sequence[str | None]:
+    if not values:
+        return [None] * len(names)
+    if len(values) not in (1, len(names)):
+        raise ValueError(f"Expected one {flag}, or one for each of {len(names)} teachers, found {len(values)}.")
+    return [values[at % len(values)] for at in range(len(names))]
+
+
+def load_teachers(settings: Settings, use_cpu: bool) -> list[Teacher]:
+    names = settings.teacher or []
+    labels = _for_each(names, "--teacher_label", settings.teacher_label)
+    reads = _for_each(names, "--teacher_reads", settings.teacher_reads)
+    return [Teacher(name, label, use_cpu, texts) for name, label, texts in zip(names, labels, reads, strict=True)]
