@@ -1,6 +1,6 @@
 """How good a model is, beside baselines from the same rows. Prints Markdown.
 
-python -m benchmarks.quality SARC_SAMPLE_FOLDER FIGLANG_FOLDER [--model M] [--teacher T]
+python -m benchmarks.quality SARC_SAMPLE_FOLDER FIGLANG_FOLDER [--model M] [--teacher T [--teacher_reads response]]
 """
 
 import argparse
@@ -17,7 +17,7 @@ from amr_sarcasm import Scorer, load_pairs
 from amr_sarcasm.analysis.baselines import fit_bag_of_words
 from amr_sarcasm.analysis.metrics import classification_metrics, intervals, precision_at_share
 from amr_sarcasm.scoring.export import export
-from amr_sarcasm.scoring.probabilities import sigmoid
+from amr_sarcasm.scoring.probabilities import logit, sigmoid
 from amr_sarcasm.tables import markdown_table, percent
 from amr_sarcasm.training import augmentation
 from amr_sarcasm.training.arguments import has_fast_bfloat16
@@ -43,7 +43,7 @@ def _accuracy(labels: list[int], probabilities: np.ndarray) -> str:
     return percent((flagged == truth).mean(), intervals(truth, flagged)["accuracy"])
 
 
-def _against_baselines(scorer: Scorer, teacher: str | None, sarc: dict[str, Rows], figlang: Rows) -> str:
+def _against_baselines(scorer: Scorer, teacher: Teacher | None, sarc: dict[str, Rows], figlang: Rows) -> str:
     words = fit_bag_of_words(sarc["train"], sarc["validation"])
     models = {
         "this model": scorer.probabilities,
@@ -51,8 +51,7 @@ def _against_baselines(scorer: Scorer, teacher: str | None, sarc: dict[str, Rows
         "majority class of train": lambda _, responses: np.full(len(responses), np.mean(sarc["train"]["label"])),
     }
     if teacher:
-        large = Teacher(teacher, None, use_cpu=not torch.cuda.is_available())
-        models[f"{large.config.model_type} teacher"] = lambda *texts: sigmoid(large.log_odds(*texts))
+        models[f"{teacher.config.model_type} teacher"] = lambda *texts: sigmoid(teacher.log_odds(*texts))
     rows = (
         [
             name,
@@ -105,7 +104,7 @@ def _false_alarms(model: str | None) -> str:
 
 
 def _rare_sarcasm(scorer: Scorer, sarc: dict[str, Rows]) -> str:
-    """Thresholds are for default probabilities. That for most flags being right is chosen on validation."""
+    """Thresholds are for default probabilities."""
     held_out, test = (
         (np.array(sarc[split]["label"]), scorer.probabilities(sarc[split]["comment"], sarc[split]["response"]))
         for split in ("validation", "test")
@@ -115,17 +114,23 @@ def _rare_sarcasm(scorer: Scorer, sarc: dict[str, Rows]) -> str:
         cuts = (
             cut for cut in np.arange(0.5, 1, 0.005) if precision_at_share(held_out[0], held_out[1] >= cut, share) > 0.5
         )
-        for cut in dict.fromkeys([0.5, next(cuts, 0.5)]):
+        thresholds = {"the default": 0.5}
+        if share < 0.5:
+            if lowest := next(cuts, None):
+                thresholds["the lowest with most flags right on validation"] = lowest
+            thresholds[f"the same flags as `--prior {share}`"] = sigmoid(logit(scorer.prior) - logit(share))
+        for name, cut in thresholds.items():
             flagged = test[1] >= cut
             rows.append(
                 [
                     f"{share:.0%}",
-                    f"{cut:.3f}",
+                    f"{cut:.3f}, {name}",
+                    f"{flagged.sum():,}",
                     percent(precision_at_share(test[0], flagged, share)),
                     percent(flagged[test[0] == 1].mean()),
                 ]
             )
-    return markdown_table(["Share of sarcasm", "`--threshold`", "Precision", "Recall"], rows)
+    return markdown_table(["Share of sarcasm", "`--threshold`", "Test rows flagged", "Precision", "Recall"], rows)
 
 
 def _arithmetic(model: str | None, test: Rows) -> str:
@@ -148,14 +153,15 @@ def _arithmetic(model: str | None, test: Rows) -> str:
     )
 
 
-def measure(sarc_folder: Path, figlang_folder: Path, model: str | None, teacher: str | None) -> str:
+def measure(sarc_folder: Path, figlang_folder: Path, model: str | None, teacher: str | None, reads: str) -> str:
     sarc = {split: load_pairs(sarc_folder / f"{split}.parquet")[:] for split in ("train", "validation", "test")}
     threads = load_pairs(figlang_folder / "test.jsonl")[:]
     with (figlang_folder / "test.jsonl").open(encoding="utf-8") as file:
         figlang = threads | {"comment": [json.loads(line)["context"][-1] for line in file]}
     scorer = Scorer(model)
+    large = Teacher(teacher, None, not torch.cuda.is_available(), reads) if teacher else None
     sections = {
-        "Accuracy beside baselines": _against_baselines(scorer, teacher, sarc, figlang),
+        "Accuracy beside baselines": _against_baselines(scorer, large, sarc, figlang),
         "What people type": _typed_forms(scorer, sarc["test"], figlang, threads),
         "False alarms": _false_alarms(model),
         "When sarcasm is rare": _rare_sarcasm(scorer, sarc),
@@ -170,5 +176,6 @@ if __name__ == "__main__":
     parser.add_argument("figlang", type=Path)
     parser.add_argument("--model")
     parser.add_argument("--teacher")
+    parser.add_argument("--teacher_reads", choices=["pair", "response"], default="pair")
     args = parser.parse_args()
-    print(measure(args.sarc, args.figlang, args.model, args.teacher))
+    print(measure(args.sarc, args.figlang, args.model, args.teacher, args.teacher_reads))

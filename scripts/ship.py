@@ -1,6 +1,6 @@
 """Measure a trained model, write its card, and put it in the package as the shipped checkpoint.
 
-python -m scripts.ship MODEL SARC_SAMPLE_FOLDER FIGLANG_FOLDER
+python -m scripts.ship MODEL TEACHER SARC_SAMPLE_FOLDER FIGLANG_FOLDER
 """
 
 import shutil
@@ -21,13 +21,15 @@ ABOUT_THE_DATA = """
   We found no licence stated for the corpus.
 - Some training rows come from SARC's official test files, so this model has no valid score on those.
 - FigLang is the Reddit half of the 2020 shared task (Ghosh, Vajpayee and Muresan). None of it was trained on.
+- The teacher is the lowest ten layers of FacebookAI/roberta-base, after one epoch on the responses of all the
+  training rows. It never saw a comment. The model-labelled rows are sentences of the training comments.
 - The forms under "What people type" are made by the code that also makes them for training, except FigLang's.
-- `make pretrained` in the `amr-sarcasm` repository rebuilds this model and this card.
+- `make pretrained` in the `amr-sarcasm` repository rebuilds the teacher, this model and this card.
 """
 
-model, sarc, figlang = sys.argv[1:]
+model, teacher, sarc, figlang = sys.argv[1:]
 source, target = Path(model), Path(PRETRAINED)
-measured = measure(Path(sarc), Path(figlang), model, teacher=None)
+measured = measure(Path(sarc), Path(figlang), model, teacher, reads="response")
 
 target.mkdir(exist_ok=True)
 for name in ("model.safetensors", "tokenizer.json", "train_results.json"):

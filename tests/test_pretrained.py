@@ -6,7 +6,7 @@ import torch
 from huggingface_hub import ModelCard
 from transformers import AutoModelForSequenceClassification, pipeline
 
-from amr_sarcasm import Scorer, explain
+from amr_sarcasm import Scorer, explain, load_pairs
 from benchmarks.sincere_sentences import SENTENCES
 from modeling_amr import PRETRAINED
 
@@ -46,6 +46,17 @@ def test_every_interface_sees_the_marker_that_closes_a_long_reply(scorer):
 @pytest.mark.parametrize("response", ["It moves at 11 km/s", "I get about 40 MB/s on that drive."])
 def test_a_unit_is_no_marker(scorer, response):
     assert scorer.probabilities("How fast is it?", response) < 0.5
+
+
+@pytest.mark.skipif(not SAMPLE.exists(), reason="needs the SARC sample")
+@pytest.mark.parametrize("ending", [" (12 km/s)", " 😂", " https://example.com/page"])
+def test_a_neutral_ending_does_not_push_replies_to_one_class(scorer, ending):
+    rows = load_pairs(SAMPLE / "validation.parquet")[:1000]
+    plain, ended = (
+        (scorer.probabilities(rows["comment"], [text + end for text in rows["response"]]) >= 0.5).mean()
+        for end in ("", ending)
+    )
+    assert ended == pytest.approx(plain, abs=0.05)
 
 
 def test_typing_changes_no_answer(scorer):
