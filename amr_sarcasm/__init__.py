@@ -4,20 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .analysis.explanation import explain
     from .data.loading import load_pairs
-    from .data.sarc import SARC, load_sarc
+    from .data.sarc.builder import SARC, load_sarc
+    from .explaining.explanation import explain
     from .scoring.scorer import Scorer
 
 __version__ = "0.1.0"
 __all__ = ["SARC", "Scorer", "explain", "load_pairs", "load_sarc"]
 
 _MODULES = {
-    "SARC": ".data.sarc",
+    "SARC": ".data.sarc.builder",
     "Scorer": ".scoring.scorer",
-    "explain": ".analysis.explanation",
+    "explain": ".explaining.explanation",
     "load_pairs": ".data.loading",
-    "load_sarc": ".data.sarc",
+    "load_sarc": ".data.sarc.builder",
 }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hub_cards import MODEL_PLACEHOLDER, check_token, upload, write_model_card
 
-from .scoring.models import find_model, load_checkpoint
+from .checkpoints import find_model, load_checkpoint
 
 
 @contextmanager

@@ -14,11 +14,11 @@ import numpy as np
 import torch
 
 from amr_sarcasm import Scorer, load_pairs
-from amr_sarcasm.analysis.baselines import fit_bag_of_words
-from amr_sarcasm.analysis.metrics import classification_metrics, intervals, precision_at_share
-from amr_sarcasm.scoring.export import export
+from amr_sarcasm.evaluation.metrics import classification_metrics, intervals, precision_at_share
+from amr_sarcasm.exporting.export import export
+from amr_sarcasm.markdown import markdown_table, percent
 from amr_sarcasm.scoring.probabilities import logit, sigmoid
-from amr_sarcasm.tables import markdown_table, percent
+from amr_sarcasm.study.baselines import fit_bag_of_words
 from amr_sarcasm.training import augmentation
 from amr_sarcasm.training.arguments import has_fast_bfloat16
 from amr_sarcasm.training.teachers import Teacher

@@ -21,7 +21,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from amr_sarcasm.data.sarc_files import SourceFile, read_index
+from amr_sarcasm.data.sarc.parsing import SourceFile, read_index
 
 _SARC_COMMENTS = 12_000_000
 
@@ -119,7 +119,7 @@ def predict(work: Path, table: str, model: str) -> None:
 def threads(work: Path) -> None:
     code = """
 import sys
-from amr_sarcasm.data.pairs import PairReader, ReadOptions
+from amr_sarcasm.data.reader import PairReader, ReadOptions
 with PairReader(sys.argv[1:], ReadOptions(id_column="id", parent_column="parent_id"), labelled=False) as reader:
     turns = [0, 0]
     for pair in reader:

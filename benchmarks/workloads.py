@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import torch
 
 from amr_sarcasm import load_pairs
-from amr_sarcasm.scoring.export import export
+from amr_sarcasm.exporting.export import export
 from modeling_amr import PRETRAINED, AMRConfig, AMRForSequenceClassification, AMRTokenizer
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

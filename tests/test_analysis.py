@@ -5,8 +5,8 @@ import pytest
 from sklearn import metrics
 
 from amr_sarcasm import Scorer, load_pairs
-from amr_sarcasm.analysis.metrics import classification_metrics, intervals, precision_at_share
-from amr_sarcasm.analysis.study import Study
+from amr_sarcasm.evaluation.metrics import classification_metrics, intervals, precision_at_share
+from amr_sarcasm.study.comparison import Study
 from amr_sarcasm.training.settings import VARIANTS
 
 from .helpers import TINY, csv_rows, read_json

@@ -58,7 +58,7 @@ def test_every_variant_takes_steps_on_two_processes(data, tmp_path):
     script = tmp_path / "variants.py"
     script.write_text("""
 import json, sys
-from amr_sarcasm.data.records import ReadOptions
+from amr_sarcasm.columns import ReadOptions
 from amr_sarcasm.training.run import train
 from amr_sarcasm.training.settings import VARIANTS, Settings
 for variant in VARIANTS:

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ..analysis.ablation import ablate
+    from ..study.ablation import ablate
 
     settings, reading = options.training_settings(args), options.read_options(args)
     seeds = list(dict.fromkeys(args.seeds))

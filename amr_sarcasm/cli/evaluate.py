@@ -4,8 +4,8 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..markdown import markdown_table
 from ..saving import refuse_filled_folder
-from ..tables import markdown_table
 from . import options
 
 
@@ -23,15 +23,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ..analysis.evaluation import evaluate, summary_rows
     from ..data.loading import load_split
+    from ..evaluation.summary import evaluate, summary_rows
 
     if args.report:
         refuse_filled_folder(args.report)
     name, split, rows = load_split(args.data, options.read_options(args), args.split)
     evaluation = evaluate(options.load_scorer(args), rows[:], name, split, with_prior=args.prior is not None)
     if args.report:
-        from ..analysis.report import write_report
+        from ..evaluation.report import write_report
 
         write_report(evaluation, args.report)
     if args.json:

@@ -17,13 +17,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ..analysis.explanation import explain
+    from ..explaining.explanation import explain
 
     explanation = explain(args.comment, args.response, args.model)
     if args.figure:
         explanation.save(args.figure)
     if args.html:
-        from ..analysis.drawing import save_page
+        from ..explaining.drawing import save_page
 
         save_page(explanation, args.html)
     print(json.dumps(explanation.to_dict()) if args.json else explanation)

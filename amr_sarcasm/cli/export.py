@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ..scoring.export import export
+    from ..exporting.export import export
 
     difference = export(args.model, args.output_dir, args.int8)
     say(

@@ -5,8 +5,8 @@ from collections.abc import Container
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from ..columns import ReadOptions
 from ..console import say
-from ..data.records import ReadOptions
 from ..training.settings import Settings
 
 if TYPE_CHECKING:

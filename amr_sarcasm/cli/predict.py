@@ -26,7 +26,7 @@ def run(args: Namespace) -> None:
     if args.response is not None and not args.files and not args.output:
         print(json.dumps(options.load_scorer(args).predict([args.comment], [args.response])[0]))
     elif args.files and args.response is None and args.comment is None:
-        from ..scoring.files import score_files
+        from ..prediction import score_files
 
         named_after = args.output or Path("stdin" if args.files[0] == "-" else args.files[0]).name
         rejects = (args.rejects or Path(f"{named_after}.rejects.jsonl")) if args.on_error == "skip" else None

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..console import say
-from ..tables import markdown_table
+from ..markdown import markdown_table
 from . import options
 
 _SHOWN = ("accuracy", "precision", "recall", "f1", "average_precision")

@@ -9,14 +9,14 @@ from datasets import ClassLabel, Dataset, Features, Value
 
 from tokenization.pair_encoding import whole_characters
 
+from ..columns import ReadOptions
 from ..console import say
-from .cells import LABEL_NAMES
-from .files import COMPRESSIONS
-from .pairs import PairReader
-from .records import ReadOptions
-from .sarc import CONFIG_NAMES, config_in, load_sarc
+from ..pairs import LABEL_NAMES
+from .reader import PairReader
+from .sarc.builder import CONFIG_NAMES, config_in, load_sarc
 from .splitting import split_rows
-from .table import SUFFIXES
+from .streams import COMPRESSIONS
+from .tables.table import SUFFIXES
 
 _SPLIT_NAMES = {"train": ("train",), "validation": ("validation", "valid", "val", "dev"), "test": ("test",)}
 

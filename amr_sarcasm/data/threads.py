@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tokenization.pair_encoding import whole_characters
 
-from .cells import as_text
+from ..pairs import as_text
 
 # The model reads 200 words of context. These bounds keep an endless chain from costing quadratic time.
 MAX_ANCESTORS = 50

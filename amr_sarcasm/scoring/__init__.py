@@ -1,1 +1,1 @@
-"""Scoring with a checkpoint or an ONNX export."""
+"""Texts in, verdicts out. AMR on a CPU needs neither torch nor transformers."""

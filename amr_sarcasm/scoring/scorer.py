@@ -11,11 +11,11 @@ from tokenizers import Tokenizer
 
 from tokenization.pair_encoding import NO_WORD, PairLimits, encode_texts
 
-from ..data.cells import has_words, is_blank
+from ..checkpoints import ONNX_FILE, find_model, is_export, load_checkpoint
+from ..pairs import has_words, is_blank
 from ..saving import read_json
 from .backends import OnnxBackend, TorchBackend
 from .batching import like_batches, pad
-from .models import ONNX_FILE, find_model, is_export, load_checkpoint
 from .probabilities import logit, sigmoid
 
 # Pairs are sorted by length within a window, which bounds memory.

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 from modeling_amr import AMRForSequenceClassification
 
-from ..analysis.metrics import log_loss
+from ..evaluation.metrics import log_loss
 from ..scoring.probabilities import logit, sigmoid
 
 _CAUTION = 2.0  # pulls the fit towards no change, so that a few validation rows cannot ask for certainty

@@ -12,9 +12,9 @@ from transformers import TrainingArguments, set_seed
 
 from modeling_amr import AMRForSequenceClassification, AMRTokenizer
 
+from ..columns import ReadOptions
 from ..console import say
 from ..data.loading import Data, load_training_data, read_dataset
-from ..data.records import ReadOptions
 from ..scoring.probabilities import sigmoid
 from .augmentation import Example, augment
 from .settings import Settings

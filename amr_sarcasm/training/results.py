@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.metrics import classification_metrics, intervals
 from ..data.loading import Data
+from ..evaluation.metrics import classification_metrics, intervals
 from ..scoring.scorer import Scorer
 from .settings import Settings
 from .trainer import AMRTrainer

@@ -17,8 +17,8 @@ from transformers import TrainingArguments
 from hub_cards import check_token, write_model_card
 from modeling_amr import AMRForSequenceClassification, AMRTokenizer
 
+from ..columns import ReadOptions
 from ..data.loading import Data
-from ..data.records import ReadOptions
 from ..publishing import push
 from ..saving import staged, write_json
 from ..scoring.scorer import Scorer

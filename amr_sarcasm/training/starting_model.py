@@ -18,8 +18,8 @@ from tokenization.vocabulary import (
     with_words,
 )
 
+from ..checkpoints import find_model, load_checkpoint
 from ..console import say
-from ..scoring.models import find_model, load_checkpoint
 from ..scoring.probabilities import logit
 from .calibration import rescale_log_odds
 from .settings import RECIPES, VARIANTS, Settings

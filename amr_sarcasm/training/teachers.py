@@ -15,9 +15,9 @@ from transformers.utils import cached_file
 
 import modeling_amr  # noqa: F401 - registers AMR with the Auto classes
 
-from ..data.cells import names_sarcasm
+from ..checkpoints import find_model
+from ..pairs import names_sarcasm
 from ..saving import staged
-from ..scoring.models import find_model
 from ..scoring.scorer import Scorer
 from .arguments import has_fast_bfloat16
 from .run_folder import stamp

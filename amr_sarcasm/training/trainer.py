@@ -17,7 +17,7 @@ from modeling_amr import AMRTokenizer
 
 from ..console import say
 from ..scoring.probabilities import sigmoid
-from .metric import SarcasmMetrics
+from .evaluate_module import SarcasmMetrics
 from .run_folder import last_whole_checkpoint
 from .sampler import StepSampler
 from .settings import Settings

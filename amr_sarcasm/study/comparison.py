@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..tables import markdown_table, percent
+from ..evaluation.lengths import word_counts
+from ..evaluation.metrics import HEADLINE, central_95, from_counts, outcomes
+from ..markdown import markdown_table, percent
 from .findings import FINDINGS, Finding
-from .lengths import word_counts
-from .metrics import HEADLINE, central_95, from_counts, outcomes
 
 _RESAMPLES = 1000
 _FEWEST_ROWS = 100  # a length bucket with fewer says nothing

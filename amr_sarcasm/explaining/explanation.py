@@ -12,7 +12,7 @@ from torch import Tensor
 from modeling_amr import AMRForSequenceClassification, AMRTokenizer
 from tokenization.pair_encoding import encode_texts, whole_characters
 
-from ..scoring.models import find_model, load_checkpoint
+from ..checkpoints import find_model, load_checkpoint
 from ..scoring.probabilities import sigmoid
 from .words import Words, typed_words
 

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from .files import UNDECODABLE, is_undecodable, numbered_lines
+from ...pairs import FIELD_TOO_LONG, MAX_FIELD_LENGTH
+from ..streams import UNDECODABLE, is_undecodable, numbered_lines
 from .grids import HEADER_WITHIN, GridRow, Header, filled, find_header, named_rows
-from .records import FIELD_TOO_LONG, MAX_FIELD_LENGTH, BrokenRow, Row
+from .records import BrokenRow, Row
 
 _SARC_1_COLUMNS = "label comment author subreddit score ups downs date created_utc parent_comment".split()
 _SARC_1_LINE = re.compile(r"[01]\t.*\t-?\d+\t\d{4}-\d\d\t\d+\t")

@@ -6,7 +6,7 @@ import datasets
 import evaluate
 import numpy as np
 
-from ..analysis.metrics import classification_metrics
+from ..evaluation.metrics import classification_metrics
 
 
 class SarcasmMetrics(evaluate.Metric):

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
-from .columns import known_names
+from ...columns import ReadOptions, known_names
+from ..streams import COMPRESSIONS, find_encoding, open_bytes, open_text
 from .delimited import read_delimited
-from .files import COMPRESSIONS, find_encoding, open_bytes, open_text
 from .json_tables import holds_json_lines, read_json_document, read_json_lines
-from .records import BrokenRow, ReadOptions, Row
+from .records import BrokenRow, Row
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 

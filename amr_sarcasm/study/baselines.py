@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from modeling_amr.sides import Sides
 
-from .metrics import log_loss
+from ..evaluation.metrics import log_loss
 
 _STRENGTHS = (0.3, 1.0, 3.0)  # logistic regression's C
 _WIDTHS = (3, 4, 5)

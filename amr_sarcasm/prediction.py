@@ -7,12 +7,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..console import say
-from ..data.pairs import Pair, PairReader, Reject
-from ..data.records import ReadOptions
-from ..data.writing import FORMATS, Cells, ColumnSurvey, to_json, write_parquet, write_text_rows
-from ..saving import staged
-from .scorer import Scorer, windows
+from .columns import ReadOptions
+from .console import say
+from .data.reader import Pair, PairReader, Reject
+from .data.tables.writing import FORMATS, Cells, ColumnSurvey, to_json, write_parquet, write_text_rows
+from .saving import staged
+from .scoring.scorer import Scorer, windows
 
 _OURS = ("prediction", "probability")
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import datasets
 
-from ..console import say
-from .cells import LABEL_NAMES
-from .files import COMPRESSIONS
-from .sarc_files import SourceFile, read_index, read_texts
+from ...console import say
+from ...pairs import LABEL_NAMES
+from ..streams import COMPRESSIONS
+from .parsing import SourceFile, read_index, read_texts
 
 CONFIG_NAMES = ("main-balanced", "main-unbalanced", "pol-balanced", "pol-unbalanced", "cascade")
 VALIDATION_SHARE = 0.1

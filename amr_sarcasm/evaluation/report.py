@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve
 
-from ..data.cells import LABEL_NAMES
-from ..data.writing import write_text_rows
+from ..data.tables.writing import write_text_rows
+from ..markdown import markdown_table, percent
+from ..pairs import LABEL_NAMES
 from ..saving import staged, write_json, write_text
-from ..tables import markdown_table, percent
-from .evaluation import Evaluation, summary_rows
 from .lengths import length_buckets
 from .metrics import calibration_bins, outcomes
+from .summary import Evaluation, summary_rows
 
 _MISTAKES = 50
 

@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..columns import Columns, ReadOptions, choose_columns
 from ..console import say
-from .cells import as_context, as_label, as_text, has_words, is_blank
-from .columns import Columns, choose_columns, normal_name
-from .records import BrokenRow, ReadOptions, Row
-from .table import Table
+from ..pairs import as_context, as_label, as_text, has_words, is_blank, normal_name
+from .tables.records import BrokenRow, Row
+from .tables.table import Table
 from .threads import Key, ThreadIndex, own_key
 
 _SAMPLE_ROWS = 1000

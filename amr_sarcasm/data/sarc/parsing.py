@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import ijson
 
-from .files import open_bytes
+from ..streams import open_bytes
 
 
 class Entry(NamedTuple):

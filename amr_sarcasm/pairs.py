@@ -1,11 +1,13 @@
-"""Turn a cell into text or a label."""
+"""What a text and a label are, in a file and in memory alike."""
 
 import ast
 import contextlib
+import re
 from typing import Any
 
-from .columns import normal_name
-from .records import FIELD_TOO_LONG, MAX_FIELD_LENGTH
+# Far above real use: Reddit allows 40,000 characters in a post.
+MAX_FIELD_LENGTH = 2_000_000
+FIELD_TOO_LONG = f"a field is longer than the limit of {MAX_FIELD_LENGTH:,} characters"
 
 LABEL_NAMES = ("not_sarcastic", "sarcastic")
 _SARCASTIC = ("1", "1.0", "1.00", "true", "t", "yes", "y", "label1", "sarcastic", "sarcasm", "sarc")
@@ -14,6 +16,11 @@ _NOT_SARCASTIC = (
     *(prefix + word for prefix in ("not", "non", "no") for word in ("sarcastic", "sarcasm", "sarc")),
 )
 _LABELS = dict.fromkeys(_SARCASTIC, 1) | dict.fromkeys(_NOT_SARCASTIC, 0)
+
+
+def normal_name(name: Any) -> str:
+    """Letter case and word separators do not matter in a column's name."""
+    return re.sub(r"[\s_-]+", "", str(name)).lower()
 
 
 def is_blank(value: Any) -> bool:

@@ -6,13 +6,13 @@ import numpy as np
 
 from modeling_amr import AMRConfig
 
+from ..checkpoints import EXPORT_FORMAT_VERSION, ONNX_FILE, find_model, load_checkpoint
 from ..console import require
 from ..saving import refuse_filled_folder, staged, write_json
-from .backends import Batch, OnnxBackend, TorchBackend
-from .batching import pad
-from .models import EXPORT_FORMAT_VERSION, ONNX_FILE, find_model, load_checkpoint
+from ..scoring.backends import Batch, OnnxBackend, TorchBackend
+from ..scoring.batching import pad
+from ..scoring.probabilities import sigmoid
 from .onnx_graph import quantise, write_graph
-from .probabilities import sigmoid
 
 # In probability. A faulty graph is far beyond either; int8 rounding is usually near 0.01.
 _TOLERANCE, _INT8_TOLERANCE = 1e-4, 0.1

@@ -17,7 +17,7 @@ import zstandard
 
 from tokenization.pair_encoding import whole_characters
 
-from .records import MAX_LINE_LENGTH
+from .tables.records import MAX_LINE_LENGTH
 
 _SAMPLE_BYTES = 1 << 20
 

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from .files import UNDECODABLE, is_undecodable, numbered_lines, open_text
+from ..streams import UNDECODABLE, is_undecodable, numbered_lines, open_text
 from .records import MAX_LINE_LENGTH, BrokenRow, Row
 
 _MAX_DOCUMENT_LENGTH = 250_000_000  # for a JSON object, which unlike an array cannot be streamed

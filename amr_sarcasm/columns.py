@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .records import ReadOptions
+from .pairs import normal_name
 
 _RESPONSE = ("response", "reply", "text_pair", "response_text", "reply_text")
 _COMMENT = ("context", "parent_comment", "parent_text", "parent_body", "parent")
@@ -16,9 +16,23 @@ _POST = ("title", "selftext")
 _THREE_WORDS = re.compile(r"[^\W\d]\S{0,40}\s+\S{1,40}\s+\S{0,40}[^\W\d]")
 
 
-def normal_name(name: Any) -> str:
-    """Letter case and word separators do not matter in a column's name."""
-    return re.sub(r"[\s_-]+", "", str(name)).lower()
+@dataclass(frozen=True)
+class ReadOptions:
+    """Settles what a file does not make plain. An empty `comment_column` means that there is no context."""
+
+    comment_column: str | None = None
+    response_column: str | None = None
+    label_column: str | None = None
+    id_column: str | None = None
+    parent_column: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.id_column) != bool(self.parent_column):
+            raise ValueError("Threads need both --id_column and --parent_column; found only one.")
+        if self.id_column and self.comment_column:
+            raise ValueError("The context comes from --comment_column or from --parent_column; found both.")
 
 
 def known_names(options: ReadOptions) -> set[str]:

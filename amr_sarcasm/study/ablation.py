@@ -12,9 +12,9 @@ from transformers import TrainingArguments, set_seed
 
 from modeling_amr import AMRForSequenceClassification
 
+from ..columns import ReadOptions
 from ..console import say
 from ..data.loading import Data
-from ..data.records import ReadOptions
 from ..saving import read_json, refuse_filled_folder, write_json, write_text
 from ..scoring.probabilities import sigmoid
 from ..training.arguments import fit_to_data, parse_arguments
@@ -24,7 +24,7 @@ from ..training.run_folder import digests, refuse_changes
 from ..training.settings import VARIANTS, Settings
 from ..training.trainer import AMRTrainer
 from .baselines import ResponseCNN, fit_bag_of_words
-from .study import Study
+from .comparison import Study
 
 
 def ablate(

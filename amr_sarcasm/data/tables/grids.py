@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from .cells import is_blank
-from .columns import normal_name
+from ...pairs import is_blank, normal_name
 from .records import BrokenRow, Row
 
 HEADER_WITHIN = 50  # rows

@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..data.cells import names_sarcasm
-from ..saving import read_json
+from .pairs import names_sarcasm
+from .saving import read_json
 
 if TYPE_CHECKING:
     from modeling_amr import AMRForSequenceClassification, AMRTokenizer

@@ -1,1 +1,0 @@
-"""Metrics, explanations, baselines and the ablation study."""

@@ -1,0 +1,1 @@
+"""The Self-Annotated Reddit Corpus, as a datasets builder."""

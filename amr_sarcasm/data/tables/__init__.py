@@ -1,0 +1,1 @@
+"""One file of rows, read or written."""

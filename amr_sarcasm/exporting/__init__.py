@@ -1,0 +1,1 @@
+"""A checkpoint as a self-contained ONNX folder."""

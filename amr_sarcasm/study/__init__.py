@@ -1,0 +1,1 @@
+"""The paper's study: ablations and baselines."""
