@@ -1,11 +1,12 @@
 """Work out which columns hold the comment, the response and the label."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from .pairs import normal_name
+from .pairs import is_blank, normal_name
 
 _RESPONSE = ("response", "reply", "text_pair", "response_text", "reply_text")
 _COMMENT = ("context", "parent_comment", "parent_text", "parent_body", "parent")
@@ -13,6 +14,8 @@ _COMMENT = ("context", "parent_comment", "parent_text", "parent_body", "parent")
 _EITHER = ("comment", "text", "body", "comment_text", "message", "post", "tweet", "sentence", "headline", "content")
 _LABEL = ("label", "labels", "is_sarcastic", "is_sarcasm", "sarcastic", "sarcasm")
 _POST = ("title", "selftext")
+SAMPLE_ROWS = 1000
+_NUMBER = re.compile(r"[\s\d.,+-]+|(?i:true|false)")
 _THREE_WORDS = re.compile(r"[^\W\d]\S{0,40}\s+\S{1,40}\s+\S{0,40}[^\W\d]")
 
 
@@ -36,7 +39,7 @@ class ReadOptions:
 
 
 def known_names(options: ReadOptions) -> set[str]:
-    """The names by which a header row is told from a title."""
+    """The names by which a header row is told from a title. A response column that the user names settles it."""
     chosen = (
         options.comment_column,
         options.response_column,
@@ -44,14 +47,40 @@ def known_names(options: ReadOptions) -> set[str]:
         options.id_column,
         options.parent_column,
     )
-    return {normal_name(name) for name in (*_RESPONSE, *_COMMENT, *_EITHER, *_LABEL, *_POST, *chosen) if name}
+    usual = (
+        () if options.response_column and not options.id_column else (*_RESPONSE, *_COMMENT, *_EITHER, *_LABEL, *_POST)
+    )
+    return {normal_name(name) for name in (*usual, *chosen) if name}
+
+
+def unique_names(header: Sequence[Any]) -> list[str]:
+    """A repeated name is numbered, and a missing one is called after its place. No other name changes."""
+    given = ["" if is_blank(cell) else str(cell).strip() for cell in header]
+    reserved, names = set(given), dict[str, None]()
+    counts: dict[str, int] = {}
+    for place, name in enumerate(given, 1):
+        unique = base = name or f"column_{place}"
+        while unique in names or (unique != name and unique in reserved):
+            counts[base] = counts.get(base, 1) + 1
+            unique = f"{base} ({counts[base]})"
+        names[unique] = None
+    return list(names)
+
+
+def make_room(names: Sequence[Any], ours: Iterable[str]) -> dict[str, str]:
+    """New names for the columns that are named like those to be added."""
+    renamed = {name: name for name in ours if name in names}
+    for name in renamed:
+        while renamed[name] in names:
+            renamed[name] = "input_" + renamed[name]
+    return renamed
 
 
 def is_prose(value: Any) -> bool:
     return (
         any(map(is_prose, value))
         if isinstance(value, list)
-        else bool(isinstance(value, str) and _THREE_WORDS.search(value))
+        else bool(isinstance(value, str) and _THREE_WORDS.search(value, 0, 300))
     )
 
 
@@ -76,16 +105,28 @@ class Columns:
 
 
 class _Chooser:
-    def __init__(self, sample: list[dict[str, Any]], file_name: str) -> None:
-        self.file_name = file_name
-        self.names = list(dict.fromkeys(name for row in sample for name in row))
-        self.prose = [name for name in self.names if any(is_prose(row.get(name)) for row in sample)]
+    def __init__(self, sample: Mapping[str, list[Any]], file_name: str, flag: str) -> None:
+        self.sample, self.file_name, self.flag = sample, file_name, flag
+        self.names = list(sample)
+        # A nested field, such as user.description, is read only when it is named.
+        self.outer = [name for name in sample if name.rpartition(".")[0] not in sample]
 
-    def error(self, problem: str, flag: str) -> ValueError:
+    @cached_property
+    def prose(self) -> list[str]:
+        return [name for name in self.outer if any(map(is_prose, self.sample[name]))]
+
+    def error(self, problem: str, option: str) -> ValueError:
         found = ", ".join(repr(name[:60]) for name in self.names[:80])
         return ValueError(
-            f"{problem} in {self.file_name}. Found the columns {found}. Name the right one with --{flag}."
+            f"{problem} in {self.file_name}. Found the columns {found}. "
+            f"Name the right one with {self.flag.format(option)}."
         )
+
+    def refuse_numbers(self, name: str | None, role: str) -> None:
+        """An export's "reply" or "comment" may be a count."""
+        values = [str(value)[:100] for value in self.sample.get(name or "", ()) if not is_blank(value)]
+        if values and all(map(_NUMBER.fullmatch, values)) and self.prose:
+            raise self.error(f"Expected text for the {role}, but {name!r} holds numbers", f"{role}_column")
 
     def matching(self, wanted: Iterable[str]) -> list[str]:
         normal = set(map(normal_name, wanted))
@@ -106,9 +147,11 @@ class _Chooser:
         return found
 
 
-def choose_columns(sample: list[dict[str, Any]], file_name: str, options: ReadOptions, labelled: bool) -> Columns:
-    """Decide from the names, and from the first rows where names do not settle it. Never guesses."""
-    chooser = _Chooser(sample, file_name)
+def choose_columns(
+    sample: Mapping[str, list[Any]], file_name: str, options: ReadOptions, labelled: bool = False, flag: str = "--{}"
+) -> Columns:
+    """Decide from the names, and from each column's first values where names do not settle it. Never guesses."""
+    chooser = _Chooser(sample, file_name, flag)
     label = None
     if labelled:
         # In a thread, a file of posts may have no labels and serve as context alone.
@@ -132,11 +175,15 @@ def choose_columns(sample: list[dict[str, Any]], file_name: str, options: ReadOp
         comment = chooser.only([name for name in contexts if name != response], "comment")
     if response is None:
         response = _lone_response(chooser, comment, context_settled=comment is not None or options.comment_column == "")
+    if not options.response_column:
+        chooser.refuse_numbers(response, "response")
+    if options.comment_column is None:
+        chooser.refuse_numbers(comment, "comment")
     return Columns((response,), comment, label)
 
 
 def _lone_response(chooser: _Chooser, comment: str | None, context_settled: bool) -> str:
-    others = [name for name in chooser.names if name != comment and name not in chooser.matching(_LABEL)]
+    others = [name for name in chooser.outer if name != comment and name not in chooser.matching(_LABEL)]
     texts = [name for name in chooser.matching(_EITHER) if name in others]
     if not context_settled:  # any other prose could be the other half of the pair
         texts += [name for name in others if name not in texts and (name in chooser.prose or len(others) == 1)]

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import amr_sarcasm.scoring.files  # noqa: F401 - imports are timed only in the cold start
 import joblib
 import onnxruntime
 import pyarrow as pa
@@ -18,6 +17,7 @@ import torch
 from datasets import Dataset
 from transformers import AutoTokenizer, Trainer, TrainingArguments, pipeline
 
+import amr_sarcasm.prediction  # noqa: F401 - imports are timed only in the cold start
 import amr_sarcasm.training.run  # noqa: F401
 from amr_sarcasm.cli import main
 from modeling_amr import AMRForSequenceClassification, AMRTokenizer

@@ -8,7 +8,7 @@ import onnx
 import onnxruntime
 import torch
 
-from amr_sarcasm.training.arguments import has_fast_bfloat16
+from amr_sarcasm.scoring.classifier_backend import has_fast_bfloat16
 from modeling_amr.kernels import product
 
 _SIZE = 1536

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import torch
 
 from amr_sarcasm.markdown import markdown_table
-from amr_sarcasm.training.arguments import has_fast_bfloat16
+from amr_sarcasm.scoring.classifier_backend import has_fast_bfloat16
 
 from . import contenders, workloads
 from .peaks import measure_peaks

@@ -17,10 +17,14 @@ def _as_text(name: object) -> str:
     return re.sub(r"([\\`*_\[\]<>|#&$~!])", r"\\\1", " ".join(str(name).split()))
 
 
-def write_model_card(folder: Path, run: dict[str, Any], more_results: str = "") -> None:
-    """Write `folder`'s README.md. `run` is the content of train_results.json, or empty if that is unknown."""
+def write_model_card(folder: Path, run: dict[str, Any], results: str = "") -> None:
+    """Write `folder`'s README.md. `run` is the content of train_results.json, or empty if that is unknown.
+
+    `results` is Markdown to show in place of the run's own table.
+    """
     dataset_id = re.sub(r"[^\w./-]+", "-", run.get("dataset", "")).strip("-").lower()
-    results = [
+    is_adapter = (folder / "adapter_config.json").exists()
+    listed = [
         EvalResult(
             task_type="text-classification",
             task_name="Sarcasm detection",
@@ -32,26 +36,28 @@ def write_model_card(folder: Path, run: dict[str, Any], more_results: str = "") 
         )
         for split, scores in run.get("scores", {}).items()
         for metric in _METRICS
+        if "(" not in split  # the other corpora of a mix are in the table alone
     ]
     data = ModelCardData(
         model_name="AMR sarcasm detector",
         pipeline_tag="text-classification",
-        library_name="transformers",
+        library_name="peft" if is_adapter else "transformers",
         language="en",
-        license=run.get("license", "unknown"),
+        license=run.get("license", "unknown").lower(),
         datasets=[dataset_id] if run else None,
         metrics=list(_METRICS),
         tags=["amr", "sarcasm-detection", "custom_code"],
-        eval_results=results or None,
+        eval_results=listed or None,
     )
     card = ModelCard.from_template(
         data,
         template_path=str(_TEMPLATES / "model.md"),
         run=run,
-        config=json.loads((folder / "config.json").read_text(encoding="utf-8")),
+        config=json.loads((folder / ("sarcasm_config.json" if is_adapter else "config.json")).read_text("utf-8")),
+        is_adapter=is_adapter,
         limits=json.loads((folder / "tokenizer_config.json").read_text(encoding="utf-8")),
         model=MODEL_PLACEHOLDER,
-        more_results=more_results,
+        results=results,
         text=_as_text,
     )
     card.save(folder / "README.md")

@@ -9,7 +9,6 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from .kernels import runs_on_cpu
 from .layout import Flat, Padded
 from .recurrence import Recurrence, Schedule
-from .single_text import fits_single_text_kernel, read_single_texts
 
 
 def layout_for(lengths: Tensor, mask: Tensor) -> Padded:
@@ -27,8 +26,9 @@ class BiLSTM(nn.LSTM):
         lengths = torch.cat([layout.lengths for layout in layouts])
         if not isinstance(layouts[0], Flat):
             return self._read_padded(texts, lengths)
-        if len(lengths) == len(texts) and fits_single_text_kernel(texts[0]):
-            return read_single_texts(self, list(texts))
+        is_plain = texts[0].dtype == torch.float32 and not (torch.is_autocast_enabled("cpu") or torch.is_grad_enabled())
+        if len(lengths) == len(texts) and is_plain:  # one pair: the stock kernel has no Python in its time loop
+            return [nn.LSTM.forward(self, words)[0] for words in texts]
         return self._read_flat(texts, lengths)
 
     def _read_flat(self, texts: Sequence[Tensor], lengths: Tensor) -> Sequence[Tensor]:

@@ -1,5 +1,6 @@
 """Faster CPU forms of the matrix product and dropout. They change speed, never the equations."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -7,9 +8,22 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 # PyTorch sends float32 products to MKL. On AMD processors, oneDNN is twice as fast with AVX-512, and slower without.
-USES_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-_HAS_BFLOAT16 = USES_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _ONEDNN_FROM = 700_000  # multiplications; below this, calling oneDNN costs more than it saves
+
+
+@cache
+def _onednn_works(dtype: torch.dtype) -> bool:
+    """Its operators are private to torch, and a checkpoint outlives the release that wrote it. So try them first."""
+    try:
+        ones = torch.ones(2, 2, dtype=dtype, device="cpu")
+        return all(bool((onednn_product(ones, weight, ones[0]) == 3).all()) for weight in (ones, prepack(ones, 2)))
+    except Exception:  # a renamed operator, other arguments, or a processor without this type
+        return False
+
+
+def _uses_onednn(dtype: torch.dtype) -> bool:
+    return PREFERS_ONEDNN and _onednn_works(dtype)
 
 
 def runs_on_cpu(tensor: Tensor) -> bool:
@@ -20,11 +34,20 @@ def runs_on_cpu(tensor: Tensor) -> bool:
 def product_dtype(weight: Tensor) -> torch.dtype:
     """The type in which to multiply. Sums and states stay in at least float32."""
     wants_bfloat16 = torch.is_autocast_enabled("cpu") or weight.dtype == torch.bfloat16
-    return torch.bfloat16 if wants_bfloat16 and _HAS_BFLOAT16 else torch.promote_types(weight.dtype, torch.float32)
+    return (
+        torch.bfloat16
+        if wants_bfloat16 and _uses_onednn(torch.bfloat16)
+        else torch.promote_types(weight.dtype, torch.float32)
+    )
 
 
 def pays_to_call_onednn(rows: int, weight: Tensor) -> bool:
-    return USES_ONEDNN and weight.dtype != torch.float64 and rows > 1 and rows * weight.numel() >= _ONEDNN_FROM
+    return (
+        rows > 1
+        and rows * weight.numel() >= _ONEDNN_FROM
+        and weight.dtype != torch.float64
+        and _uses_onednn(torch.float32)
+    )
 
 
 def prepack(weight: Tensor, rows: int) -> Tensor:

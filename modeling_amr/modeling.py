@@ -56,26 +56,25 @@ class Reading:
     utterance_vector: Tensor | None = None
 
 
-class Comparison(nn.Linear):
+def comparison_layer(config: AMRConfig, size: int, out_features: int) -> nn.Linear:
+    return nn.Linear(size * (2 * config.use_inputs + config.use_difference + config.use_product), out_features)
+
+
+def compare(config: AMRConfig, layer: nn.Module, a: Tensor, b: Tensor) -> Tensor:
     """`W [a; b; a − b; a ⊙ b] + bias`, over the terms that the config keeps."""
+    inputs, products = [a, b] if config.use_inputs else [], [a * b] if config.use_product else []
+    # An adapter or a hook must see the layer called. For a few rows, a shortcut costs more than it saves.
+    is_bare = type(layer) is nn.Linear and not is_hooked(layer) and not (runs_on_cpu(a) and len(a) < 128)
+    if is_bare and config.use_inputs and config.use_difference:
+        # W₁a + W₂b + W₃(a − b) = (W₁ + W₃)a + (W₂ − W₃)b, which saves a quarter of the product.
+        first, second, third, *rest = cast(nn.Linear, layer).weight.chunk(3 + config.use_product, dim=1)
+        weight = torch.cat([first + third, second - third, *rest], dim=1)
+        return linear(torch.cat(inputs + products, dim=-1), weight, cast(nn.Linear, layer).bias)
+    return layer(torch.cat(inputs + ([a - b] if config.use_difference else []) + products, dim=-1)).to(a.dtype)
 
-    def __init__(self, config: AMRConfig, size: int, out_features: int) -> None:
-        super().__init__(size * (2 * config.use_inputs + config.use_difference + config.use_product), out_features)
-        self.terms = (config.use_inputs, config.use_difference, config.use_product)
 
-    def forward(self, a: Tensor, b: Tensor) -> Tensor:  # type: ignore[override]
-        use_inputs, use_difference, use_product = self.terms
-        weight, terms = self.weight, [a, b] if use_inputs else []
-        too_few_to_fold = runs_on_cpu(a) and len(a) < 128  # folding the weights would cost more than it saves
-        if use_inputs and use_difference and not too_few_to_fold:
-            # W₁a + W₂b + W₃(a − b) = (W₁ + W₃)a + (W₂ − W₃)b, which saves a quarter of the product.
-            first, second, third, *rest = weight.chunk(3 + use_product, dim=1)
-            weight = torch.cat([first + third, second - third, *rest], dim=1)
-        elif use_difference:
-            terms.append(a - b)
-        if use_product:
-            terms.append(a * b)
-        return linear(torch.cat(terms, dim=-1), weight, self.bias)
+def is_hooked(layer: nn.Module) -> bool:
+    return any(hooks for name, hooks in vars(layer).items() if name.endswith("hooks"))
 
 
 class AMRPreTrainedModel(PreTrainedModel):
@@ -127,7 +126,7 @@ class AMRModel(AMRPreTrainedModel):
         self.embeddings = nn.Embedding(config.vocab_size, config.embedding_size, config.pad_token_id)
         self.dropout = Dropout(config.dropout)
         self.encoder = BiLSTM(config.embedding_size, d)
-        self.match = Comparison(config, 2 * d, d) if attends else None
+        self.match = comparison_layer(config, 2 * d, d) if attends else None
         rereads = config.use_rereading
         self.conversation_reader = BiLSTM(matched_size, d) if rereads and config.use_conversation_branch else None
         self.utterance_reader = BiLSTM(2 * d, d) if rereads and config.use_utterance_branch else None
@@ -157,7 +156,10 @@ class AMRModel(AMRPreTrainedModel):
             states = encoded
             if self.match is not None:
                 attended = self._attend(encoded, layouts, reading)  # ũ (n, 2d), ṽ (m, 2d)
-                states = [self.match(own, other).relu() for own, other in zip(encoded, attended, strict=True)]
+                states = [
+                    compare(self.config, self.match, own, other).relu()
+                    for own, other in zip(encoded, attended, strict=True)
+                ]
                 reading.stages.append(states)  # p (n, d), q (m, d)
             if self.conversation_reader is not None:
                 states = run(self.conversation_reader, states if self.match is None else drop(states))
@@ -174,14 +176,18 @@ class AMRModel(AMRPreTrainedModel):
     @staticmethod
     def _attend(encoded: list[Tensor], layouts: list[Padded], reading: Reading) -> list[Tensor]:
         comment, response = layouts
-        u, v = comment.pad(encoded[0]), response.pad(encoded[1])
-        # Energies reach the hundreds, where half precision is too coarse for a softmax.
+        # Energies reach the hundreds, where half precision, which cuDNN gives under autocast, is too coarse.
+        given = encoded[0].dtype
+        u, v = (
+            each.pad(words).to(torch.promote_types(given, torch.float32))
+            for each, words in zip(layouts, encoded, strict=True)
+        )
         with torch.autocast(u.device.type, enabled=False):
             e = reading.energies = u @ v.mT  # (n, m)
             from_comment = (e + response.penalty(e.dtype)[:, None]).softmax(-1)
             from_response = (e.mT + comment.penalty(e.dtype)[:, None]).softmax(-1)
             reading.attention = (from_comment, from_response)
-            return [comment.unpad(from_comment @ v), response.unpad(from_response @ u)]
+            return [comment.unpad(from_comment @ v).to(given), response.unpad(from_response @ u).to(given)]
 
     def read_inputs(
         self,
@@ -197,13 +203,8 @@ class AMRModel(AMRPreTrainedModel):
         if attention_mask is None and input_ids is not None:
             attention_mask = input_ids != self.config.pad_token_id
         sides = Sides(joined, attention_mask, token_type_ids)
-        padding = torch.full((), self.config.pad_token_id, device=joined.device)
-        if inputs_embeds is None:
-            # One lookup for both texts, since each lookup's gradient is as large as the whole table.
-            ids = sides.split(joined, padding)
-            texts = list(self.embeddings(torch.cat(ids, dim=-1)).split([side.shape[-1] for side in ids], dim=-2))
-        else:
-            texts = sides.split(joined, self.embeddings.weight[padding].detach())
+        vectors = self.embeddings(joined) if inputs_embeds is None else joined  # lined up with the input, for Captum
+        texts = sides.split(vectors, self.embeddings.weight[self.config.pad_token_id].detach())
         return self.read(texts, sides.layouts), sides
 
     def requested_outputs(
@@ -251,7 +252,7 @@ class AMRForSequenceClassification(AMRPreTrainedModel):
         self.dropout = Dropout(config.dropout)
         utterance, conversation = config.use_utterance_branch, config.use_conversation_branch
         self.utterance_head = nn.Linear(2 * config.hidden_size, labels) if utterance else None
-        self.conversation_head = Comparison(config, self.amr.conversation_size, labels) if conversation else None
+        self.conversation_head = comparison_layer(config, self.amr.conversation_size, labels) if conversation else None
         self.alpha = nn.Parameter(torch.ones(1)) if utterance and conversation else None
         self.post_init()
 
@@ -262,13 +263,13 @@ class AMRForSequenceClassification(AMRPreTrainedModel):
             utterance = self.utterance_head(self.dropout(reading.utterance_vector))
         if self.conversation_head is not None:
             vectors = self.dropout(reading.comment_vector), self.dropout(reading.response_vector)
-            conversation = self.conversation_head(*vectors)
+            conversation = compare(self.config, self.conversation_head, *vectors)
         if conversation is None:
             assert utterance is not None  # the config keeps one branch
             return utterance, torch.zeros_like(utterance)
         if utterance is None:
             return torch.zeros_like(conversation), conversation
-        return utterance, self.alpha * conversation
+        return utterance, cast(Tensor, self.alpha) * conversation
 
     @can_return_tuple
     def forward(

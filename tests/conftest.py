@@ -7,6 +7,7 @@ _HOME = tempfile.mkdtemp(prefix="amr-tests-")
 for _name in ("HF_TOKEN", "HF_HUB_CACHE", "HF_ASSETS_CACHE", "HF_DATASETS_CACHE", "AMR_TRACEBACK"):
     os.environ.pop(_name, None)
 os.environ.update(HF_HOME=_HOME, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")
+os.environ.update(ORT_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0")
 
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402

@@ -1,5 +1,3 @@
-import copy
-
 import numpy as np
 import pytest
 import torch
@@ -32,8 +30,7 @@ def either_kernel(request, monkeypatch):
     """A processor takes one route, but both must be right on it."""
     if request.param and not torch.backends.mkldnn.is_available():
         pytest.skip("needs oneDNN")
-    for module in ("kernels", "single_text"):
-        monkeypatch.setattr(f"modeling_amr.{module}.USES_ONEDNN", request.param)
+    monkeypatch.setattr("modeling_amr.kernels.PREFERS_ONEDNN", request.param)
 
 
 @every_variant
@@ -125,27 +122,19 @@ def test_the_padded_path_that_gpus_take_gives_the_same_answers(variant, monkeypa
     torch.testing.assert_close(dict(model(**encode(PAIRS), output_hidden_states=True)), dict(expected))
 
 
-@pytest.mark.parametrize("change", ["data", "optimiser", "load", "round trip", "copy"])
-def test_prepacked_weights_follow_the_model(change, either_kernel):
-    model, pair = tiny_model(), ([3, 4, 5], [6, 7])
-    with torch.no_grad():
-        before = model(**joined([pair])).logits
-    if change == "data":
-        model.amr.encoder.weight_hh_l0_reverse.data[1, 2] += 1
-    elif change == "optimiser":
-        model(**joined([pair])).logits[0, 0].backward()
-        torch.optim.Adam(model.parameters(), lr=0.1, fused=True).step()
-    elif change == "load":
-        model.load_state_dict({name: weight * 2 for name, weight in model.state_dict().items()})
-    elif change == "round trip":
-        model.to(torch.bfloat16).to(torch.float32)
-    else:
-        model = copy.deepcopy(model)
-        model.amr.utterance_reader.weight_ih_l0.data.neg_()
-    with torch.no_grad():
-        after = model(**joined([pair])).logits
-    assert not torch.equal(before, after)
-    np.testing.assert_allclose(after[0], sum(equations.forward(model, *pair)[:2]), atol=1e-6)
+@pytest.mark.parametrize("fault", ["absent", "changed"])
+def test_torchs_private_operators_are_optional(fault):
+    code = """
+import sys, types, torch
+import torch._dynamo, transformers.modeling_utils
+changed = types.SimpleNamespace(_reorder_linear_weight=lambda: None, _linear_pointwise=lambda: None)
+torch.ops.mkldnn = types.SimpleNamespace() if sys.argv[1] == "absent" else changed
+from modeling_amr import kernels
+from tests.test_model import assert_matches_textbook, many_pairs, tiny_model
+kernels.PREFERS_ONEDNN = True
+assert_matches_textbook(tiny_model(embedding_size=67, hidden_size=131), many_pairs())
+"""
+    python(code, fault, cwd=ROOT)
 
 
 def test_attention_lines_up_with_the_input():

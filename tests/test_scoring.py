@@ -27,7 +27,7 @@ COMMENTS, RESPONSES = zip(*RAGGED, strict=True)
 
 @pytest.mark.parametrize("kind", ["checkpoint", "exported"])
 def test_scorer_gives_the_models_answers_in_order(kind, request, monkeypatch):
-    monkeypatch.setattr("amr_sarcasm.scoring.scorer.WINDOW_ROWS", 23)
+    monkeypatch.setattr("amr_sarcasm.scoring.batching._CHUNK_ROWS", 23)
     found = Scorer(request.getfixturevalue(kind), device="cpu").probabilities(COMMENTS, RESPONSES)
     assert found == pytest.approx(probabilities(tiny_model(), RAGGED), abs=1e-5)
 

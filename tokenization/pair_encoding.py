@@ -4,14 +4,17 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tokenizers import Encoding, Tokenizer
 
-MARKERS = ("/s", "/sarcasm", "/sarc")
-_CLOSING_MARKER = re.compile(rf"(?<![\w/])(?:{'|'.join(MARKERS)})[^\w/]*\Z", re.IGNORECASE)
+MARKER = "/s"
+_STORED_MARKERS = (MARKER, "/sarcasm", "/sarc")  # some tokenizers keep each spelling as a word
+_WORDLIKE = re.compile(r"[\w/]")
 _ESCAPE = re.compile(r"&(?:amp;)*(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,10});")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _FILLER = "\u200b"  # the normaliser drops it
+_END_CHARACTERS = 20_000
 NO_WORD = "\ufffd"  # in no vocabulary; read in place of an empty response
 
 
@@ -31,6 +34,16 @@ def clean(text: str) -> str:
     return whole_characters(_ESCAPE.sub(_unescape, text) if "&" in text else text)
 
 
+def split_words(backend: Tokenizer, text: str) -> list[str]:
+    normalised = backend.normalizer.normalize_str(clean(text))
+    return [word for word, _ in backend.pre_tokenizer.pre_tokenize_str(normalised)]
+
+
+def _closes_with_marker(backend: Tokenizer, text: str) -> bool:
+    """What counts as a marker is the tokenizer's own, stored rule."""
+    return next(filter(_WORDLIKE.search, reversed(split_words(backend, text[-2000:]))), None) in _STORED_MARKERS
+
+
 @dataclass(frozen=True)
 class PairLimits:
     """How much of each text is read, in tokens."""
@@ -47,7 +60,12 @@ class PairLimits:
             raise ValueError(f"comment_keeps must be 'first' or 'last', found {self.comment_keeps!r}.")
 
     def kept(
-        self, comment_length: int, response_length: int, response_text: str, max_length: int | None = None
+        self,
+        backend: Tokenizer,
+        comment_length: int,
+        response_length: int,
+        response: str,
+        max_length: int | None = None,
     ) -> tuple[range, range]:
         """The positions read in each text. Under a joint `max_length`, the comment gives way first."""
         m = min(response_length, self.max_response_length)
@@ -57,22 +75,74 @@ class PairLimits:
             n = min(n, max_length - m)
         comment_start = comment_length - n if self.comment_keeps == "last" else 0
         # Cutting off a closing "/s" would lose the plainest evidence there is.
-        keeps_end = m < response_length and _CLOSING_MARKER.search(clean(response_text))
+        keeps_end = m < response_length and _closes_with_marker(backend, response)
         response_start = response_length - m if keeps_end else 0
         return range(comment_start, comment_start + n), range(response_start, response_start + m)
 
 
 def encode_texts(backend: Tokenizer, texts: Sequence[str], offsets: bool = True) -> list[Encoding]:
-    """Encode whole texts. Leaves the backend's settings alone, so threads can share it."""
+    """Encode whole texts. Threads can share the backend."""
+    if not backend.encode_special_tokens:  # a typed "[PAD]" is text; neither a file nor a pickle stores this
+        backend.encode_special_tokens = True
     encode = backend.encode_batch if offsets else backend.encode_batch_fast
     return encode([clean(text) for text in texts], add_special_tokens=False)
 
 
-def _cut(encoding: Encoding, kept: range) -> Encoding:
-    if len(kept) < len(encoding):
-        # The second cut discards the overflow of the first, which joining would multiply out.
-        for length in (len(kept) + 1, len(kept)):
-            encoding.truncate(length, direction="left" if kept.start else "right")
+class Side(NamedTuple):
+    """One text of a pair, and the tokens of it that are read."""
+
+    encoding: Encoding  # shared by equal texts
+    kept: range
+    is_cut: bool
+    is_blank: bool = False
+
+    def kept_ids(self) -> list[int]:
+        return self.encoding.ids[self.kept.start : self.kept.stop]
+
+
+def without_middle(text: str, length: int, offsets: bool = False) -> str:
+    """`length` characters of each end, since no limit reaches further. Where offsets matter, spaces fill the gap."""
+    if len(text) <= 2 * length:
+        return text
+    return text[:length] + " " * (len(text) - 2 * length if offsets else 1) + text[-length:]
+
+
+def read_sides(
+    backend: Tokenizer,
+    limits: PairLimits,
+    comments: Sequence[str],
+    responses: Sequence[str],
+    max_length: int | None = None,
+    offsets: bool = True,
+) -> list[tuple[Side, Side]]:
+    """What a model reads of each pair. Every interface encodes through this."""
+    length = _END_CHARACTERS + 20 * max(limits.max_comment_length, limits.max_response_length)
+    texts = list(dict.fromkeys([*comments, *responses]))
+    encodings = dict(
+        zip(
+            texts,
+            encode_texts(backend, [without_middle(text, length, offsets) for text in texts], offsets),
+            strict=True,
+        )
+    )
+    pairs = []
+    for comment_text, response_text in zip(comments, responses, strict=True):
+        comment, response = encodings[comment_text], encodings[response_text]
+        n, m = len(comment), len(response)
+        if not m:  # a tensor without tokens has no integer type, and breaks batching
+            response = backend.encode(NO_WORD, add_special_tokens=False)
+        first, second = limits.kept(backend, n, m or len(response), response_text, max_length)
+        pairs.append((Side(comment, first, len(first) < n), Side(response, second, len(second) < m, not m)))
+    return pairs
+
+
+def _cut(side: Side) -> Encoding:
+    if not side.is_cut:
+        return side.encoding
+    encoding = Encoding.merge([side.encoding], growing_offsets=False)  # a copy
+    # The second cut discards the overflow of the first, which joining would multiply out.
+    for length in (len(side.kept) + 1, len(side.kept)):
+        encoding.truncate(length, direction="left" if side.kept.start else "right")
     return encoding
 
 
@@ -84,12 +154,7 @@ def encode_pairs(
     max_length: int | None = None,
 ) -> list[Encoding]:
     """One encoding a pair: the comment as type 0, then the response as type 1."""
-    texts, joined = encode_texts(backend, [*comments, *responses]), []
-    for comment, response, text in zip(texts[: len(comments)], texts[len(comments) :], responses, strict=True):
-        if not len(response):  # a tensor without tokens has no integer type, and breaks batching
-            response = backend.encode(NO_WORD, add_special_tokens=False)
-        comment_kept, response_kept = limits.kept(len(comment), len(response), text, max_length)
-        response = _cut(response, response_kept)
-        sides = (_cut(comment, comment_kept), response) if comment_kept else (response,)
-        joined.append(backend.post_process(*sides))
-    return joined
+    return [
+        backend.post_process(_cut(comment), _cut(response)) if comment.kept else backend.post_process(_cut(response))
+        for comment, response in read_sides(backend, limits, comments, responses, max_length)
+    ]

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
-from .pair_encoding import MARKERS
+from .pair_encoding import MARKER
+from .tidying import tidying_steps
 
 PAD, UNK = "[PAD]", "[UNK]"
 CAPITALS = "⇪"  # follows a word that lost capitals to lower-casing
 PIECE_PREFIX = "##"
-LINK = "link"  # stands for any web or e-mail address
 LONGEST_WORD = 40  # characters; a longer word is unknown
 
-_ADDRESS = r"(?<![\w.+-])(?:(?i:https?://|www\.)\S+|[\w.+-]++@[\w-]++\.[\w.-]*\w)"
 _LETTER = rf"[\w{CAPITALS}]"  # the mark stands between a word and what touches it, as in MB/s
 _WORD = "|".join(
     [
-        rf"(?<!{_LETTER}|/)(?i:{'|'.join(MARKERS)})(?!{CAPITALS}?[\w/])",  # the marker, but not km/s or /s/name
+        rf"(?<!\S){MARKER}(?!\S)",
         rf"(?<!{_LETTER})(?:[:;=]['-]?(?:[()]|[dDpP/](?![\w/]))|<3(?!\d))",  # emoticons
         rf"\w+?(?=(?i:n't)\b)|(?i:n't)\b|(?<={_LETTER})'(?i:s|m|d|re|ve|ll)\b",  # "do" "n't", as GloVe has them
         r"\w+|\.{3}|\S",
@@ -32,14 +31,7 @@ def word_model(ids: dict[str, int]) -> models.Model:
 def build_backend(vocabulary: Sequence[str], lower_case: bool = True) -> Tokenizer:
     """A tokenizer over `vocabulary`, which starts with PAD and UNK."""
     backend = Tokenizer(word_model({word: index for index, word in enumerate(vocabulary)}))
-    steps = [
-        normalizers.Replace(Regex("[‘’‚ʼ´]"), "'"),
-        normalizers.Replace(Regex("[“”„]"), '"'),
-        normalizers.Replace(Regex("[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\xad]"), ""),  # invisible
-        normalizers.NFKC(),
-        normalizers.Replace(Regex(_ADDRESS), LINK),  # keeps addresses out of the vocabulary
-        normalizers.Replace(Regex(r"(\D)(?=\1\1\1)"), ""),  # "sooooo" and "soooo" both become "sooo"
-    ]
+    steps = tidying_steps()
     if lower_case:
         # A first letter's capital says little, and is not marked. The mark follows its word, because
         # the library panics on an insertion at the start of a text.

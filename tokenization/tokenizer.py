@@ -7,7 +7,7 @@ from transformers import BatchEncoding, TokenizersBackend
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy
 
-from .pair_encoding import PairLimits, encode_pairs, encode_texts
+from .pair_encoding import NO_WORD, PairLimits, encode_pairs, encode_texts
 
 _OUTPUT_OPTIONS = (
     "return_token_type_ids",
@@ -31,6 +31,7 @@ class AMRTokenizer(TokenizersBackend):
 
     Each side is always cut by itself, at `max_comment_length` (200) and `max_response_length`
     (100) tokens. `comment_keeps` says whether the comment's "last" or "first" tokens stay.
+    `common_words`, if set, is how many of the first entries `amr` takes as signs of the model's language.
     """
 
     model_input_names = ["input_ids", "token_type_ids", "attention_mask"]
@@ -49,6 +50,15 @@ class AMRTokenizer(TokenizersBackend):
     def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
         # Load tokenizer.json whole. The stock method rebuilds a subclass with its own __init__ as BPE.
         return kwargs
+
+    @property
+    def mask_token(self) -> str:
+        """What tools such as SHAP type in place of a word. It is read as one unknown word."""
+        return NO_WORD
+
+    @property
+    def mask_token_id(self) -> int:
+        return self.unk_token_id
 
     @property
     def limits(self) -> PairLimits:
@@ -92,6 +102,9 @@ class AMRTokenizer(TokenizersBackend):
 
         joint_limit = None if truncation_strategy == TruncationStrategy.DO_NOT_TRUNCATE else max_length
         encodings = encode_pairs(self.backend_tokenizer, self.limits, comments, responses, joint_limit)
+
+        if text == "" and text_pair is None and return_tensors is None:  # how SHAP asks which tokens frame a text
+            encodings = [self.backend_tokenizer.encode("")]
 
         if padding_strategy != PaddingStrategy.DO_NOT_PAD and encodings:
             length = max(map(len, encodings))

@@ -1,5 +1,6 @@
 """Starting word vectors, from a GloVe file or release or from a hub model's input embeddings."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,18 @@ from .splitting import PAD, PIECE_PREFIX, UNK
 
 _FILE_SUFFIXES = (".txt", ".vec", ".zip", ".gz")
 _SPREAD = 0.4  # standard deviation of a hub model's reduced vectors: about GloVe's
+_EMOJI_BLOCKS = ((0x2600, 0x27C0), (0x1F300, 0x1F650), (0x1F680, 0x1F700), (0x1F900, 0x1FB00))
+EMOJI = [chr(code) for block in _EMOJI_BLOCKS for code in range(*block) if unicodedata.category(chr(code)) == "So"]
+
+
+def is_hub_model(source: str) -> bool:
+    return source != "random" and not is_vector_file(source)
+
+
+def whole_words(name: str, words: Sequence[str]) -> set[str]:
+    """Those of `words` that a hub model's own vocabulary holds in one piece."""
+    tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    return {word for word in words if any(len(pieces) == 1 for pieces in _fewest_pieces(tokenizer, word))}
 
 
 def is_vector_file(source: str) -> bool:
@@ -73,7 +86,8 @@ def _from_model(name: str, words: Sequence[str], size: int | None) -> dict[str, 
             f"{name} has vectors of size {table.shape[1]}, under the {size} asked for. Lower --embedding_size."
         )
 
-    spellings = {word: _fewest_pieces(tokenizer, word) for word in words}
+    names = {each: unicodedata.name(each).lower() for each in EMOJI}  # an emoji's bytes say less than its name
+    spellings = {word: _fewest_pieces(tokenizer, names.get(word, word)) for word in words}
     known = {word: pieces for word, pieces in spellings.items() if pieces}
     if len(known) < 2:
         return {}

@@ -6,24 +6,22 @@ from collections.abc import Iterable
 
 from tokenizers import Tokenizer
 
-from .pair_encoding import NO_WORD, clean
+from .pair_encoding import NO_WORD, split_words, without_middle
 from .splitting import LONGEST_WORD, PAD, PIECE_PREFIX, UNK, word_model
 
 MIN_TEXTS = 2  # the vocabulary is published, and a word from one text alone could identify its writer
-_LONG_NUMBER = re.compile(r"(\D*\d){5}")
+_LONG_NUMBER = re.compile(r"(\D*\d){5}|(?!19|20|\d\d00)\d{4}")  # or four, as on a card, unless a year or round
 _LONGEST_PIECE = 5
 
 
-def split_words(backend: Tokenizer, text: str) -> list[str]:
-    normalised = backend.normalizer.normalize_str(clean(text))
-    return [word for word, _ in backend.pre_tokenizer.pre_tokenize_str(normalised)]
-
-
 def count_words(backend: Tokenizer, texts: Iterable[str]) -> Counter[str]:
-    """In how many distinct lines each word occurs. A turn that recurs as its replies' context counts once."""
+    """In how many texts each word occurs. A turn that recurs as its replies' context counts once."""
     counts: Counter[str] = Counter()
-    for line in {line.strip() for text in texts for line in text.splitlines()}:
-        counts.update(set(split_words(backend, line)))
+    seen: set[str] = set()
+    for text in texts:
+        lines = {line.strip() for line in without_middle(text, 20_000).splitlines()} - seen
+        seen |= lines
+        counts.update({word for line in lines for word in split_words(backend, line)})
     return counts
 
 

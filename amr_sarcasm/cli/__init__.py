@@ -4,13 +4,15 @@ import argparse
 import ctypes
 import errno
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from . import ablate, evaluate, explain, export, predict, push, train
+from ..console import printable
+from . import ablate, app, evaluate, explain, export, predict, push, train
 
-_COMMANDS = (predict, explain, evaluate, train, export, ablate, push)
+_COMMANDS = (predict, explain, app, evaluate, train, export, ablate, push)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -40,11 +42,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     if flags and "training_flags" not in args:
         parser.error(f"unrecognized arguments: {' '.join(flags)}")
     args.training_flags = flags
-    # The libraries' bars for loading and saving would bury ours.
-    os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+    # The libraries' bars for loading and saving would bury ours, but SARC's download and build need theirs.
+    if not any(source.partition(":")[0] == "sarc" for source in getattr(args, "data", ())):
+        os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     _keep_freed_memory()
+    if hasattr(sys.stdout, "reconfigure"):  # a redirected output may have an encoding with no emoji
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    # Exiting, unlike dying, removes temporary files and drafts.
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    stops = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]  # nohup ignores one
+    for stop in stops:
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         args.run(args)
         sys.stdout.flush()
@@ -55,6 +65,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if os.environ.get("AMR_TRACEBACK"):
             raise
         return _report(error)
+    finally:
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)
     return 0
 
 
@@ -65,5 +78,5 @@ def _report(error: Exception) -> int:
     if isinstance(error, BrokenPipeError):
         return 141  # as a process that `| head` ends
     advice = " Nothing was left half-written: free some space and run the command again." if is_full else ""
-    print(f"amr: error: {error}{advice}", file=sys.stderr)
+    print(printable(f"amr: error: {error}{advice}"), file=sys.stderr)
     return 1

@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--variants", nargs="+", choices=_MODELS, default=_MODELS, metavar="NAME", help=f"some of {', '.join(_MODELS)}"
     )
-    options.add_training(parser, without=("model", "variant", "weights_dtype", "dataset_name", "license"))
+    options.add_training(parser, without=("model", "variant", "folds", "weights_dtype", "dataset_name", "license"))
 
 
 def run(args: Namespace) -> None:

@@ -1,9 +1,10 @@
 """Flags that several commands share."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Container
 from dataclasses import fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..columns import ReadOptions
 from ..console import say
@@ -23,8 +24,8 @@ _READ_HELP = {
 }
 
 
-def add_model(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", help="a folder or hub name (default: the shipped model)")
+def add_model(parser: ArgumentParser, **options: Any) -> None:
+    parser.add_argument("--model", help="a folder or hub name, or 'teacher' (default: the shipped model)", **options)
 
 
 def add_data(parser: ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def add_data(parser: ArgumentParser) -> None:
         "--data",
         required=True,
         nargs="+",
-        help="a folder of train/validation/test tables, tables, or sarc[:CONFIG[:FOLDER]]",
+        help="folders of train/validation/test tables, tables, or sarc[:CONFIG[:FOLDER]]",
     )
 
 
@@ -46,8 +47,8 @@ def read_options(args: Namespace) -> ReadOptions:
     return ReadOptions(**{name: getattr(args, name) for name in _READ_HELP})
 
 
-def add_scoring(parser: ArgumentParser) -> None:
-    add_model(parser)
+def add_scoring(parser: ArgumentParser, **model_options: Any) -> None:
+    add_model(parser, **model_options)
     parser.add_argument(
         "--prior", type=float, help="the share of sarcasm you expect, such as 0.05 (default: as in training)"
     )
@@ -55,12 +56,20 @@ def add_scoring(parser: ArgumentParser) -> None:
         "--threshold", type=float, help="flag a response from this probability (default: the model's, usually 0.5)"
     )
     parser.add_argument("--use_cpu", action="store_true", help="leave a GPU unused")
+    parser.add_argument("--int8", action="store_true", help="round the arithmetic: faster, and slightly less exact")
+    parser.add_argument("--threads", type=int, help="how many cores to use (default: all)")
+    parser.add_argument("--sarcasm_label", metavar="NAME", help="another classifier's label for sarcasm, if unclear")
 
 
-def load_scorer(args: Namespace) -> "Scorer":
+def load_scorer(args: Namespace, quietly: bool = False, **instead: Any) -> "Scorer":
     from ..scoring.scorer import Scorer
 
-    scorer = Scorer(args.model, args.prior, args.threshold, "cpu" if args.use_cpu else None)
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # each core tokenizes its own rows
+    settings = {name: getattr(args, name) for name in ("model", "prior", "threshold", "int8", "threads")}
+    settings.update(device="cpu" if args.use_cpu else None, label=args.sarcasm_label, **instead)
+    scorer = Scorer(**settings)
+    if quietly:
+        return scorer
     source = "as in training; change it with --prior" if args.prior is None else "from --prior"
     say(
         f"Assuming that {scorer.prior:.1%} of responses are sarcastic ({source}). Flagging from {scorer.threshold:.3g}."

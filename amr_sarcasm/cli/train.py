@@ -1,16 +1,22 @@
 """Train a new model, or fine-tune one."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from ..console import say
-from ..markdown import markdown_table
+from ..markdown import markdown_table, percent
 from . import options
 
-_SHOWN = ("accuracy", "precision", "recall", "f1", "average_precision")
+_SHOWN = ("accuracy", "precision", "recall", "f1", "auc", "average_precision")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_training(parser)
+
+
+def _shown(scores: dict[str, Any], metric: str) -> str:
+    interval = scores["intervals"].get(metric) if metric in ("accuracy", "f1", "auc") else None
+    return "" if scores[metric] is None else percent(scores[metric], interval)
 
 
 def run(args: Namespace) -> None:
@@ -21,7 +27,7 @@ def run(args: Namespace) -> None:
     )
     if results:
         rows = (
-            [split, scores["n"], name, *(f"{scores[metric]:.4f}" for metric in _SHOWN)]
+            [split, scores["n"], name, *(_shown(scores, metric) for metric in _SHOWN)]
             for split, models in results["scores"].items()
             for name, scores in models.items()
         )

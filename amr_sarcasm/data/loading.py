@@ -26,7 +26,6 @@ class Data:
     name: str  # for messages
     splits: dict[str, Dataset]
     sarc_config: str | None = None
-    unlabeled: Dataset | None = None
 
 
 def read_dataset(files: Sequence[str | Path], options: ReadOptions, labels: bool | None) -> Dataset:
@@ -39,16 +38,18 @@ def read_dataset(files: Sequence[str | Path], options: ReadOptions, labels: bool
                 listed = f" Found the columns {', '.join(map(repr, names))}." if names else ""
                 raise ValueError(f"Expected a label column in {table.name}.{listed} Name it with --label_column.")
         columns: dict[str, list[Any]] = {"comment": [], "response": [], "label": []}
-        context_only = 0
+        unlabelled = 0
         for pair in reader:
             if labelled and pair.label is None:
-                context_only += 1
+                unlabelled += 1
                 continue
             columns["comment"].append(whole_characters(pair.comment))
             columns["response"].append(whole_characters(pair.response))
             columns["label"].append(pair.label)
-    if context_only:
-        say(f"{context_only:,} rows have no label, and serve only as context.")
+    if unlabelled:
+        say(f"{unlabelled:,} rows have no label, and {'serve only as context' if reader.threads else 'are set aside'}.")
+    if labels and not columns["label"]:
+        raise ValueError(f"Expected labels in {', '.join(map(str, files))}, found the column empty.")
     features = Features(comment=Value("string"), response=Value("string"))
     if labelled:
         features["label"] = ClassLabel(names=list(LABEL_NAMES))
@@ -78,9 +79,13 @@ def _split_files(folder: Path) -> dict[str, Path]:
     return found
 
 
+def names_sarc(source: str) -> bool:
+    return source.split(":")[0] == "sarc" and not Path(source).exists()
+
+
 def _as_sarc(source: str) -> Data | None:
     """`sarc`, `sarc:CONFIG`, `sarc:CONFIG:FOLDER`, or a folder of SARC's own files."""
-    if source.split(":")[0] == "sarc" and not Path(source).exists():
+    if names_sarc(source):
         config, _, folder = source.removeprefix("sarc").removeprefix(":").partition(":")
         config = config or CONFIG_NAMES[0]
         if config not in CONFIG_NAMES:
@@ -105,13 +110,18 @@ def load_split(sources: Sequence[str], options: ReadOptions, split: str) -> tupl
     return ", ".join(sources), "all rows", read_dataset(sources, options, labels=True)
 
 
-def load_training_data(sources: Sequence[str], options: ReadOptions, seed: int) -> Data:
-    """Train and validation splits, and a test split unless a folder has none."""
+def load_training_data(
+    sources: Sequence[str], options: ReadOptions, seed: int, needs_train: bool = True, whole_below: int = 0
+) -> Data:
+    """Train and validation splits, and a test split unless a folder has none.
+
+    Without `needs_train`, a folder may hold validation rows alone. Under `whole_below` rows, none are split off.
+    """
     if len(sources) == 1 and (sarc := _as_sarc(sources[0])):
         return sarc
     if len(sources) == 1 and Path(sources[0]).is_dir():
         files = _split_files(Path(sources[0]))
-        if "train" not in files:
+        if "train" not in files and (needs_train or "validation" not in files):
             raise FileNotFoundError(
                 f"Expected a table such as train.csv, or SARC's files, in {sources[0]}; found neither."
             )
@@ -120,7 +130,7 @@ def load_training_data(sources: Sequence[str], options: ReadOptions, seed: int) 
     else:
         splits = {"train": read_dataset(sources, options, labels=True)}
         shares = {"train": 0.8, "validation": 0.1, "test": 0.1}
-    if shares:
+    if shares and len(splits["train"]) >= whole_below:
         table = splits["train"].to_dict()
         rows = split_rows(table["comment"], table["response"], table["label"], shares, seed)
         splits |= {split: splits["train"].select(numbers).flatten_indices() for split, numbers in rows.items()}

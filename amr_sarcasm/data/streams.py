@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,47 +14,18 @@ from pathlib import Path
 from typing import IO, Any
 
 import chardet
-import zstandard
 
 from tokenization.pair_encoding import whole_characters
 
 from .tables.records import MAX_LINE_LENGTH
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _SAMPLE_BYTES = 1 << 20
-
-
-class _ZstdFile(io.RawIOBase):
-    """zstandard's own reader ends a truncated file silently; this one raises, as gzip does."""
-
-    def __init__(self, path: Path) -> None:
-        self.file = path.open("rb")
-        self.pieces = self._decompress()
-        self.pending = memoryview(b"")
-
-    def _decompress(self) -> Iterator[bytes]:
-        context = zstandard.ZstdDecompressor(max_window_size=2**31)  # Reddit's dumps use the largest window
-        frame = None
-        while data := self.file.read(1 << 12):
-            while data:
-                frame = context.decompressobj() if frame is None or frame.eof else frame
-                yield frame.decompress(data)
-                data = frame.unused_data
-        if frame is not None and not frame.eof:
-            raise EOFError("the last frame is incomplete")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if not self.pending:
-            self.pending = memoryview(next(filter(None, self.pieces), b""))
-        count = min(len(buffer), len(self.pending))
-        buffer[:count], self.pending = self.pending[:count], self.pending[count:]
-        return count
-
-    def close(self) -> None:
-        self.file.close()
-        super().close()
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def _open_zip(path: Path) -> IO[bytes]:
@@ -68,7 +40,9 @@ COMPRESSIONS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": lambda path: io.BufferedReader(_ZstdFile(path)),
+    ".zst": lambda path: zstd.open(
+        path, options={zstd.DecompressionParameter.window_log_max: 31}
+    ),  # as Reddit's dumps need
     ".zip": _open_zip,
 }
 
@@ -80,20 +54,22 @@ def open_bytes(path: Path, compression: str | None = None) -> Iterator[IO[bytes]
     try:
         with opener(path) if opener else path.open("rb") as stream:
             yield stream
-    except (EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
+    except (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
         raise ValueError(f"{path} is truncated or damaged ({error}). Fetch or save it again.") from error
 
 
 def find_encoding(path: Path) -> str:
     """The encodings in which Windows and spreadsheets save English text; any other needs --encoding."""
     with open_bytes(path) as stream:
-        sample = stream.read(_SAMPLE_BYTES)
-    candidates = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-    # Beside any UTF-8 character, or past a plain start, a stray byte must not turn the whole file into mojibake.
-    if not sample.isascii() and sample.decode(errors="ignore").isascii():
-        candidates.append("cp1252")
-    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=candidates, no_match_encoding="utf-8")
-    return found["encoding"] or "utf-8"
+        return (
+            chardet.detect(
+                stream.read(_SAMPLE_BYTES),
+                max_bytes=_SAMPLE_BYTES,
+                include_encodings=_ENCODINGS,
+                no_match_encoding="utf-8",
+            )["encoding"]
+            or "utf-8"
+        )
 
 
 @contextmanager
@@ -104,7 +80,9 @@ def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
     except LookupError as error:
         raise ValueError(f"Expected an encoding such as utf-8 or cp1252, found {encoding!r}.") from error
     with open_bytes(path) as stream:
-        yield io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec, "surrogateescape", newline="")
+        yield io.TextIOWrapper(
+            stream, "utf-8-sig" if codec in ("ascii", "utf-8") else codec, "surrogateescape", newline=""
+        )
 
 
 def is_undecodable(text: str) -> bool:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tokenization.pair_encoding import whole_characters
+from tokenization.pair_encoding import whole_characters, without_middle
 
 from ..pairs import as_text
 
@@ -15,6 +15,14 @@ MAX_CONTEXT_LENGTH = 20_000
 
 POST, REPLY, UNKNOWN = "t3", "t1", ""
 _ID = re.compile(r"(?:(t[13])_)?(.*?)(?:(?<=\d)\.0)?", re.DOTALL)  # pandas writes id 7 as 7.0 beside a gap
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+|\d{16,}\.0")
+LOST_DIGITS = "has lost digits, as in a spreadsheet or a column of floats; export the ids again, as text"
+
+
+def look_rounded(ids: Iterable[Any]) -> bool:
+    """A spreadsheet keeps 15 digits, and may write zeros for the rest."""
+    tails = "".join(text[15:] for text in set(map(str, ids)) if text.isdigit())
+    return len(tails) >= 6 and not tails.strip("0")
 
 
 class Key(NamedTuple):
@@ -25,6 +33,8 @@ class Key(NamedTuple):
 
     @classmethod
     def parse(cls, value: Any) -> "Key":
+        if _ROUNDED.fullmatch(str(value).strip()):
+            raise ValueError(f"the id {value!r} {LOST_DIGITS}")
         kind, identifier = _ID.fullmatch(as_text(value).strip()).groups(UNKNOWN)  # type: ignore[union-attr]
         return cls(whole_characters(identifier), kind)
 
@@ -47,7 +57,10 @@ class ThreadIndex:
             CREATE TABLE turns (id TEXT, kind TEXT, parent TEXT, parent_kind TEXT, text BLOB);
             """
         )
-        rows = ((*key, *parent, text.encode(errors="surrogatepass")) for key, parent, text in entries)
+        rows = (
+            (*key, *parent, without_middle(text, MAX_CONTEXT_LENGTH).encode(errors="surrogatepass"))
+            for key, parent, text in entries
+        )
         try:
             self.database.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", rows)
             self.database.execute("CREATE INDEX by_id ON turns (id, length(text) = 0)")

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import average_precision_score
 
 HEADLINE = ("accuracy", "precision", "recall", "f1")
-RESAMPLES = 2000
+_RESAMPLES, _FEWEST_RESAMPLES, _RESAMPLED_ROWS = 2000, 200, 20_000_000
 _CALIBRATION_BINS = 10
 
 
@@ -37,6 +38,25 @@ def log_loss(labels: np.ndarray, probabilities: np.ndarray) -> float:
     return float(-np.log(np.where(labels == 1, probabilities, 1 - probabilities).clip(1e-15)).mean())
 
 
+def _area(by_rank: np.ndarray) -> float:
+    """From (ranks, 2) counts of sincere and sarcastic rows, lowest score first. Ties count half."""
+    sincere, sarcastic = by_rank.T
+    return float(_ratio(sarcastic @ (sincere.cumsum() - sincere / 2), sincere.sum() * sarcastic.sum()))
+
+
+def _rank_codes(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return 2 * np.unique(scores, return_inverse=True)[1] + labels
+
+
+def _by_rank(codes: np.ndarray) -> np.ndarray:
+    return np.bincount(codes, minlength=(codes.max() | 1) + 1).reshape(-1, 2)
+
+
+def auc(labels: np.ndarray, scores: np.ndarray) -> float | None:
+    """How often a sarcastic row scores above a sincere one. None without both."""
+    return _area(_by_rank(_rank_codes(labels, scores))) if 0 < labels.mean() < 1 else None
+
+
 def calibration_bins(labels: np.ndarray, probabilities: np.ndarray) -> list[tuple[int, float, float]]:
     """For each filled tenth of the probability scale: its rows, mean probability, and share of sarcasm."""
     bins = np.minimum((probabilities * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
@@ -44,12 +64,13 @@ def calibration_bins(labels: np.ndarray, probabilities: np.ndarray) -> list[tupl
     return [(int(rows.sum()), float(probabilities[rows].mean()), float(labels[rows].mean())) for rows in members]
 
 
-def classification_metrics(labels: np.ndarray, probabilities: np.ndarray, threshold: float = 0.5) -> dict[str, float]:
+def classification_metrics(labels: np.ndarray, probabilities: np.ndarray, threshold: float = 0.5) -> dict[str, Any]:
     scores = from_counts(outcomes(labels, probabilities >= threshold).sum(0))
     gaps = (rows * abs(stated - actual) for rows, stated, actual in calibration_bins(labels, probabilities))
     return {
         **{name: float(value) for name, value in scores.items()},
         "average_precision": float(average_precision_score(labels, probabilities)) if labels.any() else 0.0,
+        "auc": auc(labels, probabilities),
         "log_loss": log_loss(labels, probabilities),
         "calibration_error": sum(gaps) / len(labels),
         "n": len(labels),
@@ -60,11 +81,25 @@ def central_95(samples: np.ndarray) -> list[float]:
     return np.quantile(samples, [0.025, 0.975]).tolist()
 
 
-def intervals(labels: np.ndarray, flagged: np.ndarray) -> dict[str, list[float]]:
-    """95% bootstrap intervals. Resampling rows is the same as drawing the four counts at once."""
-    shares = outcomes(labels, flagged).mean(0)
-    samples = from_counts(np.random.default_rng(0).multinomial(len(labels), shares, RESAMPLES))
-    return {name: central_95(samples[name]) for name in HEADLINE}
+def resampled(labels: np.ndarray, probabilities: np.ndarray, threshold: float = 0.5) -> dict[str, np.ndarray]:
+    """Each measure in bootstrap resamples of the rows. The draws depend on the labels alone, so models pair up."""
+    rng, kinds, codes = (
+        np.random.default_rng(0),
+        2 * labels + (probabilities >= threshold),
+        _rank_codes(labels, probabilities),
+    )
+    counts, areas = [], []
+    for _ in range(np.clip(_RESAMPLED_ROWS // len(labels), _FEWEST_RESAMPLES, _RESAMPLES)):
+        rows = rng.integers(len(labels), size=len(labels))
+        counts.append(np.bincount(kinds[rows], minlength=4))
+        if 0 < labels[rows].mean() < 1:
+            areas.append(_area(_by_rank(codes[rows])))
+    samples = from_counts(np.array(counts))
+    return {name: samples[name] for name in HEADLINE} | ({"auc": np.array(areas)} if areas else {})
+
+
+def intervals(labels: np.ndarray, probabilities: np.ndarray, threshold: float = 0.5) -> dict[str, list[float]]:
+    return {name: central_95(values) for name, values in resampled(labels, probabilities, threshold).items()}
 
 
 def precision_at_share(labels: np.ndarray, flagged: np.ndarray, share: float) -> float:
@@ -76,13 +111,10 @@ def precision_at_share(labels: np.ndarray, flagged: np.ndarray, share: float) ->
 
 def pairwise_accuracy(labels: np.ndarray, probabilities: np.ndarray, parents: Sequence[str]) -> float | None:
     """Of a sarcastic and a sincere reply to one parent, how often the sarcastic scores higher. Ties count half."""
-    replies: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-    for label, probability, parent in zip(labels, probabilities, parents, strict=True):
-        replies[parent][label].append(probability)
-    wins = [
-        (1 + np.sign(high - low)) / 2
-        for sincere, sarcastic in replies.values()
-        for low in sincere
-        for high in sarcastic
-    ]
-    return float(np.mean(wins)) if wins else None
+    replies = defaultdict(list)
+    for row, parent in enumerate(parents):
+        if parent.strip():
+            replies[parent].append(row)
+    groups = [(labels[rows], probabilities[rows]) for rows in replies.values() if len(rows) > 1]
+    pairs = [each.sum() * (1 - each).sum() for each, _ in groups]
+    return float(np.average([auc(*group) or 0.0 for group in groups], weights=pairs)) if any(pairs) else None

@@ -7,14 +7,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve
 
-from ..data.tables.writing import write_text_rows
 from ..markdown import markdown_table, percent
 from ..pairs import LABEL_NAMES
-from ..saving import staged, write_json, write_text
+from ..saving import new_folder, write_json, write_text
+from ..writing.text import write_text_rows
 from .lengths import length_buckets
 from .metrics import calibration_bins, outcomes
 from .summary import Evaluation, summary_rows
 
+FILES = ("report.md", "report.json", "lengths.png", "curves.png", "mistakes.csv")
 _MISTAKES = 50
 
 
@@ -30,7 +31,7 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
         f"Split: {summary['split']}. {summary['n']:,} rows, flagged from a probability of {summary['threshold']:.3g}.",
         markdown_table(["Measure", "Value", "95% bootstrap interval"], summary_rows(summary)),
         "## Accuracy by length",
-        "A branch's verdict is its own share of the log-odds, without the other's.\n\n![](lengths.png)",
+        "A branch's verdict is its own log-odds, with the other branch held at its mean.\n\n![](lengths.png)",
         markdown_table(
             ["Text", "Words", "Rows", *names],
             ([row["text"], row["words"], row["n"], *(percent(row[name]) for name in names)] for row in by_length),
@@ -47,8 +48,7 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
         ),
         "## Most confident mistakes\n\nThey are in [mistakes.csv](mistakes.csv), the most confident first.",
     ]
-    with staged(folder) as draft:
-        draft.mkdir()
+    with new_folder(folder) as draft:
         write_text(draft / "report.md", "\n\n".join(sections) + "\n")
         write_json(
             draft / "report.json", summary | {"by_length": by_length, "confusion": confusion, "calibration": bins}

@@ -1,39 +1,42 @@
-"""The two heatmaps, side by side. One drawing serves the page, the figure file and the notebook."""
+"""The paper's two heatmaps, side by side, as SVG, PDF or PNG."""
 
 import io
 import textwrap
 import warnings
-from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
-from ..saving import staged, write_text
-from .captions import footnotes, marked_words, shares, verdict
-from .explanation import Explanation
+from ..console import printable
+from ..saving import SIGNATURE
+from .record import Record
 
-_FIGURE_SUFFIXES = (".svg", ".pdf", ".png")
+_UNKNOWN_MARK = "°"
 _LONGEST_LABEL = 18
 _LINE = 0.24  # inches, as are all lengths here
 # Words stay text in the file, and "$" starts no formula.
 _STYLE: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "text.parse_math": False, "text.usetex": False}
-_PAGE = (
-    '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>AMR explanation</title>\n<body>{}</body></html>\n'
-)
 
 
-def _figure(explanation: Explanation) -> Figure:
+def _labels(words: list[str], unknown: list[bool]) -> list[str]:
+    words = [printable(" ".join(word.split())) for word in words]
+    short = (word if len(word) <= _LONGEST_LABEL else word[: _LONGEST_LABEL - 1] + "…" for word in words)
+    return [word + _UNKNOWN_MARK * flag for word, flag in zip(short, unknown, strict=True)]
+
+
+def _figure(record: Record) -> Figure:
+    found = record.maps
     rows, columns = (
-        [word if len(word) <= _LONGEST_LABEL else word[: _LONGEST_LABEL - 1] + "…" for word in words]
-        for words in marked_words(explanation)
+        _labels(found.comment_tokens, found.comment_unknown),
+        _labels(found.response_tokens, found.response_unknown),
     )
-    notes = footnotes(explanation)
-    maps = (
-        {"Attention": (explanation.attention, "Blues"), "Saliency": (explanation.saliency, "Oranges")}
-        if explanation.attention
-        else {}
-    )
+    notes = list(found.notes)
+    if any(found.comment_unknown + found.response_unknown):
+        notes.append(f"{_UNKNOWN_MARK} marks a word outside the vocabulary.")
+    if record.comment_cut or record.response_cut:
+        notes.append("Text past the length limit was not read, and is left out.")
+    maps = {"Attention": (found.attention, "Blues"), "Saliency": (found.saliency, "Oranges")} if found.attention else {}
     if not maps:
         notes = [*textwrap.wrap("Response: " + " ".join(columns), 85), *notes]
 
@@ -49,8 +52,10 @@ def _figure(explanation: Explanation) -> Figure:
     def write(x: float, y: float, text: str, **style: Any) -> None:
         figure.text(x / width, y / height, text, **style)
 
-    write(0.15, height - 0.35, verdict(explanation), size=13, weight="bold")
-    write(0.15, height - 0.62, shares(explanation), size=10)
+    verdict = "No verdict" if record.probability is None else f"Probability of sarcasm: {record.probability:.2f}"
+    shares = f"Log-odds: {record.utterance:+.2f} utterance branch, {record.conversation:+.2f} conversation branch"
+    write(0.15, height - 0.35, verdict, size=13, weight="bold")
+    write(0.15, height - 0.62, shares, size=10)
     for line, note in enumerate(notes, start=1):
         write(0.15, bottom - _LINE * line, note, size=9, color="0.3")
     for index, (title, (values, colours)) in enumerate(maps.items()):
@@ -77,30 +82,10 @@ def _figure(explanation: Explanation) -> Figure:
     return figure
 
 
-def _render(explanation: Explanation, kind: str) -> bytes:
+def draw(record: Record, kind: str) -> bytes:
     content = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         if kind == "svg":  # the viewer's fonts draw what matplotlib's lack
             warnings.filterwarnings("ignore", "Glyph")
-        _figure(explanation).savefig(content, format=kind, dpi=130)
+        _figure(record).savefig(content, format=kind, dpi=130, metadata={"Creator": f"{SIGNATURE} maps"})
     return content.getvalue()
-
-
-def as_html(explanation: Explanation) -> str:
-    svg = _render(explanation, "svg").decode()
-    return f'<div style="overflow:auto">{svg[svg.index("<svg") :]}</div>'
-
-
-def save_page(explanation: Explanation, path: Path) -> None:
-    write_text(path, _PAGE.format(as_html(explanation)))
-
-
-def save_drawing(explanation: Explanation, path: Path) -> None:
-    suffix = path.suffix.lower()
-    if suffix in (".html", ".htm"):
-        save_page(explanation, path)
-    elif suffix in _FIGURE_SUFFIXES:
-        with staged(path) as draft:
-            draft.write_bytes(_render(explanation, suffix[1:]))
-    else:
-        raise ValueError(f"Expected a file that ends in .html, {', '.join(_FIGURE_SUFFIXES)}, found {path}.")

@@ -1,144 +1,178 @@
 """Why the model gave one pair its score."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, fields
+from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import torch
-from torch import Tensor
+from tokenization.pair_encoding import read_sides, whole_characters
 
-from modeling_amr import AMRForSequenceClassification, AMRTokenizer
-from tokenization.pair_encoding import encode_texts, whole_characters
+from ..checkpoints import find_model, load_checkpoint, stamp
+from ..pairs import as_pairs, is_blank
+from ..scoring.amr_backend import AmrBackend
+from ..scoring.runtimes import TorchRuntime
+from ..scoring.scorer import Scorer
+from ..scoring.verdicts import Rule, Scores
+from . import view
+from .effects import SIDES, Pair, Word, find_words, measure_effects
+from .record import Maps, Record
+from .tokens import Words, typed_words
 
-from ..checkpoints import find_model, load_checkpoint
-from ..scoring.probabilities import sigmoid
-from .words import Words, typed_words
+MAX_CHARACTERS = 40_000  # of each text; Reddit's longest post
+_KEYS = (
+    "prediction",
+    "probability",
+    "probability_without_comment",
+    "words",
+    "utterance",
+    "conversation",
+    "comment_cut",
+    "response_cut",
+)
 
 
-@dataclass
-class Explanation:
-    """`attention` and `saliency` are comment words × response words, from 0 to 1; empty if there is none."""
+class Explanation(Record):
+    """Prints, shows inline in a notebook, and saves. Every key of `to_dict` is also an attribute."""
 
-    prediction: str
-    probability: float
-    utterance: float  # log-odds; with `conversation`, they sum to the logit of `probability`
-    conversation: float
-    comment_tokens: list[str]
-    response_tokens: list[str]
-    attention: list[list[float]]
-    saliency: list[list[float]]
-    comment_unknown: list[bool]
-    response_unknown: list[bool]
-    comment_cut: str  # text past the length limit, which the model did not read
-    response_cut: str
-    notes: list[str]
+    def __getattr__(self, name: str) -> Any:
+        if name not in (each.name for each in fields(Maps)):
+            raise AttributeError(f"An Explanation has no attribute {name!r}")
+        return getattr(self.maps, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"maps": self.maps, "find_maps": None}
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {key: getattr(self, key) for key in _KEYS} | asdict(self.maps)
 
     def save(self, path: str | Path) -> None:
-        """Write the drawing as .html, .svg, .pdf or .png."""
-        from .drawing import save_drawing
-
-        save_drawing(self, Path(path))
+        """Write the page as .html, or the paper's maps as .svg, .pdf or .png."""
+        view.save(self, Path(path))
 
     def _repr_html_(self) -> str:
-        from .drawing import as_html
-
-        return as_html(self)
+        return view.as_html(self)
 
     def __str__(self) -> str:
-        from .captions import as_text
+        return view.as_text(self)
 
-        return as_text(self)
+
+@lru_cache(2)
+def _scorer(folder: Path, prior: float | None, threshold: float | None, _stamp: Any) -> Scorer:
+    return Scorer(folder, prior, threshold, "cpu")
+
+
+@lru_cache(1)
+def _torch_model(folder: Path, _stamp: Any) -> Any:
+    return load_checkpoint(folder)[0]
 
 
 def explain(
     comment: str | None,
     response: str,
-    model: str | Path | AMRForSequenceClassification | None = None,
-    tokenizer: AMRTokenizer | None = None,
+    model: Any = None,
+    tokenizer: Any = None,
+    *,
+    prior: float | None = None,
+    threshold: float | None = None,
 ) -> Explanation:
-    """`model` is a folder or hub name, or a loaded model with its `tokenizer`. By default, the shipped one."""
+    """`model` is a folder or hub name, a `Scorer`, or a loaded AMR with its `tokenizer`; or the shipped one."""
+    ((comment, response),) = as_pairs([comment], [response])
+    pair = whole_characters(comment), whole_characters(response)
+    if is_blank(response):
+        raise ValueError("Expected a response to explain, found no words.")
+    if (length := max(map(len, pair))) > MAX_CHARACTERS:
+        raise ValueError(f"Expected texts of up to {MAX_CHARACTERS:,} characters, found {length:,}. Shorten it.")
     if model is None or isinstance(model, (str, Path)):
-        model, tokenizer = load_checkpoint(find_model(model))
+        folder = find_model(model).absolute()
+        model = _scorer(folder, prior, threshold, stamp(folder))
+    elif isinstance(model, Scorer) and (prior, threshold) != (None, None):
+        raise ValueError("A Scorer has its own prior and threshold. Give them to it, not to explain.")
+    if isinstance(model, Scorer):
+        has_gradients = model.kind == "checkpoint" and find_spec("torch") and find_spec("transformers")
+        load = (lambda: _torch_model(model.folder, stamp(model.folder))) if has_gradients else None
+        return _explained(pair, model.scores, model.rule, model.config, model.backend, load)
+
     if tokenizer is None:
         raise ValueError("Expected the tokenizer beside a loaded model: explain(comment, response, model, tokenizer).")
-    texts = [whole_characters(comment or ""), whole_characters(response)]
-    encodings = encode_texts(tokenizer.backend_tokenizer, texts)
-    if not len(encodings[1]):
-        raise ValueError("Expected a response to explain, found no words.")
-    rows, columns = map(
-        typed_words, texts, encodings, tokenizer.limits.kept(len(encodings[0]), len(encodings[1]), response)
-    )
+    from .maps import evaluating
 
-    with _evaluating(model):
-        inputs = tokenizer(*texts, return_tensors="pt").to(model.device)
-        vectors = model.get_input_embeddings()(inputs["input_ids"]).detach().requires_grad_()  # even if frozen
-        reading, _ = model.amr.read_inputs(None, None, inputs["token_type_ids"], vectors)
-        branches = [logits[0, 1].float() - logits[0, 0].float() for logits in model.classify(reading)]
-        attention = saliency = torch.empty(0)
-        if reading.energies is not None and rows.typed:
-            (gradient,) = torch.autograd.grad(branches[1], reading.energies)  # leaves every `.grad` alone
-            attention = _by_word(reading.energies[0], rows, columns, "amax")
-            attention = attention - attention.min()
-            saliency = _by_word(gradient[0], rows, columns, "sum").abs()
+    config, settings = model.config.to_dict(), tokenizer.init_kwargs | asdict(tokenizer.limits)
+    backend = AmrBackend(tokenizer.backend_tokenizer, settings, config["pad_token_id"], TorchRuntime(model))
+    rule = Rule.of(config, (config["id2label"][0], config["id2label"][1]), prior, threshold)
+    with evaluating(model):
+        found = _explained(pair, lambda pairs: _scores(backend, pairs), rule, config, backend, lambda: model)
+    found.maps = found.find_maps()  # now, since a loaded model may be trained further
+    return found
 
-    utterance, conversation = (branch.item() for branch in branches)
-    probability = float(sigmoid(utterance + conversation))
+
+def _scores(backend: AmrBackend, pairs: list[Pair]) -> Scores:
+    return Scores.joined([backend.scores(*zip(*pairs, strict=True))] if pairs else [])
+
+
+def _explained(
+    pair: Pair,
+    score: Callable[[list[Pair]], Scores],
+    rule: Rule,
+    config: Mapping[str, Any],
+    backend: Any,
+    load: Callable[[], Any] | None,
+) -> Explanation:
+    scores = score([pair, ("", pair[1])])
+    verdict, alone = rule.verdicts(scores)
+    words, sides, unread = find_words(pair), [Words(), Words()], []
+    if backend.limits:  # someone else's classifier does not tell what it reads
+        (read,) = read_sides(backend.pieces, backend.limits, pair[:1], pair[1:])
+        sides = list(map(typed_words, pair, read))
+        unread = [word for word in words if not sides[SIDES.index(word["side"])].covers(word["start"], word["end"])]
+    if scores.judged[0]:
+        skipped = set(map(id, unread))
+        _measure(score, pair, sides, [word for word in words if id(word) not in skipped])
     return Explanation(
-        prediction=model.config.id2label[int(probability >= model.config.threshold)],  # type: ignore[index]
-        probability=probability,
-        utterance=utterance,
-        conversation=conversation,
-        comment_tokens=rows.typed,
-        response_tokens=columns.typed,
-        attention=_over_maximum(attention),
-        saliency=_over_maximum(saliency),
-        comment_unknown=rows.unknown,
-        response_unknown=columns.unknown,
-        comment_cut=rows.cut,
-        response_cut=columns.cut,
-        notes=_notes(model.config, has_comment=bool(rows.typed)),
+        *pair,
+        **verdict,
+        probability_without_comment=alone["probability"],
+        threshold=rule.threshold,
+        error_rate=config.get("error_rate"),
+        utterance=float(scores.branches[0, 0] + rule.shift),
+        conversation=float(scores.branches[0, 1]),
+        words=words,
+        unread=unread,
+        comment_cut=sides[0].cut,
+        response_cut=sides[1].cut,
+        find_maps=lambda: _maps(config, load, *sides),
     )
 
 
-@contextmanager
-def _evaluating(model: torch.nn.Module) -> Iterator[None]:
-    modes = [(module, module.training) for module in model.modules()]
-    model.eval()
-    try:
-        # cuDNN has no backward pass for an LSTM in evaluation mode.
-        with torch.inference_mode(False), torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
-            yield
-    finally:
-        for module, training in modes:
-            module.training = training
+def _measure(score: Callable[[list[Pair]], Scores], pair: Pair, sides: list[Words], words: list[Word]) -> None:
+    """The trials leave out what was cut, which would otherwise slip in as each word goes."""
+    starts = {name: side.start for name, side in zip(SIDES, sides, strict=True)}
+    moved: list[Word] = [
+        {**word, "start": max(0, word["start"] - starts[word["side"]]), "end": word["end"] - starts[word["side"]]}
+        for word in words
+    ]
+    measure_effects(score, [((pair[0][sides[0].start : sides[0].end], pair[1][sides[1].start : sides[1].end]), moved)])
+    for word, measured in zip(words, moved, strict=True):
+        word["effect"] = measured["effect"]
 
 
-def _by_word(by_token: Tensor, rows: Words, columns: Words, reduction: str) -> Tensor:
-    cells = torch.tensor(rows.word_of_token)[:, None] * len(columns.typed) + torch.tensor(columns.word_of_token)
-    by_word = torch.zeros(len(rows.typed) * len(columns.typed))
-    by_word.scatter_reduce_(
-        0, cells.flatten(), by_token.detach().float().cpu().flatten(), reduction, include_self=False
-    )
-    return by_word.view(len(rows.typed), -1)
+def _maps(config: Mapping[str, Any], load: Callable[[], Any] | None, comment: Words, response: Words) -> Maps:
+    if config.get("model_type") != "amr":
+        return Maps(notes=["This model is not an AMR, so there are no heatmaps."])
+    maps = Maps(comment.typed, response.typed, [], [], comment.unknown, response.unknown)
+    if not config.get("use_utterance_branch", True):
+        maps.notes.append("This variant has no utterance branch.")
+    if not config.get("use_conversation_branch", True):
+        maps.notes.append("This variant has no conversation branch: it ignores the comment, and has no heatmaps.")
+    elif not config.get("use_attention", True):
+        maps.notes.append("This variant has no attention, so there are no heatmaps.")
+    elif not (comment.typed and response.typed):
+        maps.notes.append("There is no comment to attend to, so there are no heatmaps.")
+    elif load is None:
+        maps.notes.append("The heatmaps need a checkpoint, not an export, and torch and transformers installed.")
+    else:
+        from .maps import with_heat
 
-
-def _over_maximum(values: Tensor) -> list[list[float]]:
-    return (values / values.max() if values.any() else values).tolist()
-
-
-def _notes(config: Any, has_comment: bool) -> list[str]:
-    notes = []
-    if not config.use_utterance_branch:
-        notes.append("This variant has no utterance branch.")
-    if not config.use_conversation_branch:
-        notes.append("This variant has no conversation branch: it ignores the comment, and has no heatmaps.")
-    elif not config.use_attention:
-        notes.append("This variant has no attention, so there are no heatmaps.")
-    elif not has_comment:
-        notes.append("There is no comment to attend to, so there are no heatmaps.")
-    return notes
+        return with_heat(maps, load(), comment, response)
+    return maps

@@ -6,46 +6,41 @@ import numpy as np
 
 from modeling_amr import AMRConfig
 
-from ..checkpoints import EXPORT_FORMAT_VERSION, ONNX_FILE, find_model, load_checkpoint
-from ..console import require
-from ..saving import refuse_filled_folder, staged, write_json
-from ..scoring.backends import Batch, OnnxBackend, TorchBackend
+from ..checkpoints import ONNX_FILE, find_model, load_checkpoint
+from ..saving import new_folder, refuse_filled_folder, write_json
 from ..scoring.batching import pad
+from ..scoring.graph import build_graph
 from ..scoring.probabilities import sigmoid
-from .onnx_graph import quantise, write_graph
+from ..scoring.runtimes import Batch, OnnxRuntime, TorchRuntime
 
+EXPORT_FORMAT_VERSION = 1
 # In probability. A faulty graph is far beyond either; int8 rounding is usually near 0.01.
 _TOLERANCE, _INT8_TOLERANCE = 1e-4, 0.1
 
 
 def export(model_name: str | None, output_dir: Path, int8: bool) -> float:
     """Returns the largest difference in probability between the export and the checkpoint."""
-    for module in ("onnx", "onnxscript", "onnxruntime"):
-        require(module, "onnx")
     refuse_filled_folder(output_dir)
-    model, tokenizer = load_checkpoint(find_model(model_name))
-    with staged(output_dir) as draft:
-        draft.mkdir()
-        write_graph(model, draft / ONNX_FILE, for_int8=int8)
-        if int8:
-            quantise(draft / ONNX_FILE)
+    folder = find_model(model_name)
+    model, tokenizer = load_checkpoint(folder)
+    with new_folder(output_dir) as draft:
+        (draft / ONNX_FILE).write_bytes(build_graph(folder, int8))
+        tokenizer.save_pretrained(draft)
+        config = {key: value for key, value in model.config.to_diff_dict().items() if key != "auto_map"}
+        write_json(draft / "config.json", config | {"export_format_version": EXPORT_FORMAT_VERSION, "int8": int8})
         batches = _check_batches(model.config)
         expected, found = (
-            sigmoid(backend.branch_log_odds(batches).sum(1))
-            for backend in (TorchBackend(model, "cpu"), OnnxBackend(draft / ONNX_FILE))
+            sigmoid(runtime.branch_log_odds(batches).sum(1)) for runtime in (TorchRuntime(model), OnnxRuntime(draft))
         )
         difference = float(np.abs(expected - found).max())
         if not difference <= (_INT8_TOLERANCE if int8 else _TOLERANCE):
             advice = "Export without --int8." if int8 else "Try the versions in constraints.txt."
             raise ValueError(f"The export's probabilities differ from the checkpoint's by {difference:.3g}. {advice}")
-        tokenizer.save_pretrained(draft)
-        config = {key: value for key, value in model.config.to_diff_dict().items() if key != "auto_map"}
-        write_json(draft / "config.json", config | {"export_format_version": EXPORT_FORMAT_VERSION, "int8": int8})
     return difference
 
 
 def _check_batches(config: AMRConfig) -> list[Batch]:
-    """Ragged batches of other shapes than the traced one: a lone word, empty comments, the length limits."""
+    """Ragged batches: a lone word, empty comments, the length limits."""
     rng = np.random.default_rng(0)
 
     def texts(count: int, shortest: int, longest: int) -> np.ndarray:

@@ -1,12 +1,35 @@
-"""Group pairs into batches of like lengths."""
+"""Group pairs: into a chunk for each core, and within that into batches of like lengths."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 _RESPONSE_COST = 1.4  # a response's word also passes the utterance branch
 _STEP_COST = 6  # a time step reads all the weights, which costs about as much as this many more rows
 _CALL_COST = 100  # words
+_CHUNK_ROWS = 4096  # enough to find like lengths in
+_CHUNK_CHARACTERS = 2_000_000
+
+PairLike = TypeVar("PairLike", bound=Sequence[Any])
+
+
+def chunks(
+    pairs: Iterable[PairLike], total: int, workers: int, size: Callable[[PairLike], int] | None
+) -> Iterator[list[PairLike]]:
+    """Of equal rows, so that the workers finish together, unless the characters fill one first."""
+    count = workers * max(1, -(-total // (_CHUNK_ROWS * workers)))
+    rows = -(-total // count)
+    chunk: list[PairLike] = []
+    characters = 0
+    for pair in pairs:
+        chunk.append(pair)
+        characters += size(pair) if size else len(pair[0]) + len(pair[1])
+        if len(chunk) >= rows or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
 
 
 def _cost(rows: np.ndarray, longest: np.ndarray) -> np.ndarray:
@@ -19,7 +42,9 @@ def like_batches(lengths: np.ndarray, max_words: int) -> Iterator[np.ndarray]:
     Sorting by one length leaves the other ragged. So the pairs are cut in two, by either length, wherever
     that saves the most padding, until no cut pays. `max_words` bounds a batch, padding included.
     """
-    pending = [np.arange(len(lengths))] if len(lengths) else []
+    if len(lengths) == 1:
+        yield np.arange(1)
+    pending = [np.arange(len(lengths))] if len(lengths) > 1 else []
     while pending:
         rows = pending.pop()
         longest = lengths[rows].max(0)

@@ -1,70 +1,49 @@
-"""Scorer: bulk scoring with a checkpoint or an export."""
+"""Scorer: the one core behind every interface that gives a verdict."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+import os
+import shutil
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from tokenizers import Tokenizer
 
-from tokenization.pair_encoding import NO_WORD, PairLimits, encode_texts
+from ..checkpoints import find_model, kind_of, label_names, load_checkpoint, read_config, sarcasm_label, stamp
+from ..console import require
+from ..pairs import LABEL_NAMES, as_pairs
+from .amr_backend import AmrBackend
+from .batching import chunks
+from .frames import Frame
+from .runtimes import OnnxRuntime, TorchRuntime
+from .verdicts import Rule, Scores, Verdict
 
-from ..checkpoints import ONNX_FILE, find_model, is_export, load_checkpoint
-from ..pairs import has_words, is_blank
-from ..saving import read_json
-from .backends import OnnxBackend, TorchBackend
-from .batching import like_batches, pad
-from .probabilities import logit, sigmoid
+if TYPE_CHECKING:
+    from .classifier_backend import ClassifierBackend
 
-# Pairs are sorted by length within a window, which bounds memory.
-WINDOW_ROWS = 16_384
-WINDOW_CHARACTERS = 4_000_000
+# Pairs a core times the square of the hidden size. Below this, the CPU is done before torch has started a GPU.
+_GPU_PAYS_FROM = 25_000 * 96**2
 
-Texts = Iterable[str | None]
 PairLike = TypeVar("PairLike", bound=Sequence[Any])
-
-
-class Verdict(TypedDict):
-    prediction: str | None
-    probability: float | None
-
-
-def windows(pairs: Iterable[PairLike]) -> Iterator[list[PairLike]]:
-    """Runs of items that each begin with a comment and a response."""
-    window: list[PairLike] = []
-    characters = 0
-    for pair in pairs:
-        window.append(pair)
-        characters += len(pair[0]) + len(pair[1])
-        if len(window) >= WINDOW_ROWS or characters >= WINDOW_CHARACTERS:
-            yield window
-            window, characters = [], 0
-    if window:
-        yield window
-
-
-def _as_pairs(comments: Texts | None, responses: Texts) -> list[tuple[str, str]]:
-    def as_list(texts: Texts) -> list[str]:
-        return ["" if is_blank(text) else str(text) for text in ([texts] if isinstance(texts, str) else texts)]
-
-    replies = as_list(responses)
-    contexts = [""] * len(replies) if comments is None else as_list(comments)
-    if len(contexts) != len(replies):
-        raise ValueError(f"Expected one comment for each of {len(replies)} responses, found {len(contexts)}.")
-    return list(zip(contexts, replies, strict=True))
+Table = TypeVar("Table")
 
 
 class Scorer:
-    """Scores many pairs quickly: `Scorer().predict(comments, responses)`. `comments` may be None.
+    """Scores many pairs quickly. It keeps no state between calls, so threads and forked children can share it.
 
     Args:
-        model: a checkpoint or export, as a folder or hub name. By default, the shipped checkpoint.
+        model: a folder or hub name of an AMR checkpoint, an export or any text classifier; or "teacher". By
+            default, the shipped checkpoint.
         prior: the share of sarcasm that you expect. By default, that of the model's training rows.
         threshold: the probability from which a response is flagged. By default the model's own, or 0.5
             if `prior` is given.
-        device: for a checkpoint, "cpu" or "cuda". By default, a GPU if there is one.
+        device: "cpu" or "cuda". By default the CPU, and a GPU for a job large enough to repay starting it.
+        int8: trade a little exactness for speed. A classifier other than AMR is rounded to bfloat16 instead.
+        threads: how many cores to use. By default, all that this process may.
+        label: another classifier's label for sarcasm, if its name does not tell.
     """
 
     def __init__(
@@ -73,80 +52,119 @@ class Scorer:
         prior: float | None = None,
         threshold: float | None = None,
         device: str | None = None,
+        *,
+        int8: bool = False,
+        threads: int | None = None,
+        label: str | None = None,
     ) -> None:
-        if prior is not None and not 0 < prior < 1:
-            raise ValueError(f"Expected a prior between 0 and 1, such as 0.05 for 5%, found {prior}.")
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise ValueError(f"Expected a threshold from 0 to 1, found {threshold}.")
-        folder = find_model(model)
-        self.backend = (
-            OnnxBackend(folder / ONNX_FILE) if is_export(folder) else TorchBackend(load_checkpoint(folder)[0], device)
-        )
+        if threads is not None:
+            if not isinstance(threads, int) or threads < 1:
+                raise ValueError(f"Expected a whole number of threads from 1 up, found {threads!r}.")
+            os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # or it would take every core
+        self.folder = find_model(model).absolute()
+        self.kind, self.config = kind_of(self.folder), read_config(self.folder)
+        named = str(self.folder) if model and Path(model).exists() else model
+        self._settings: dict[str, Any] = {"model": named, "prior": prior, "threshold": threshold, "device": device}
+        self._settings |= {"int8": int8, "threads": threads, "label": label}
+        self._stamp = stamp(self.folder)
 
-        config, settings = read_json(folder / "config.json"), read_json(folder / "tokenizer_config.json")
-        self.labels: tuple[str, str] = (config["id2label"]["0"], config["id2label"]["1"])
-        self.prior: float = config["sarcasm_share"] if prior is None else prior
-        self.threshold: float = (config["threshold"] if prior is None else 0.5) if threshold is None else threshold
-        self.prior_shift = logit(self.prior) - logit(config["sarcasm_share"])  # Bayes' rule, in log-odds
-        self.counts: Counter[str] = Counter()  # of pairs so far: "no_verdict", "truncated", "mostly_unknown"
+        is_amr = self.kind in ("checkpoint", "export")
+        if int8 and self.kind == "export" and not self.config.get("int8"):
+            raise ValueError(f"The export {model} is in float32. For int8, pass the checkpoint that it was made from.")
+        names = label_names(self.folder) if is_amr else LABEL_NAMES
+        self.rule = Rule.of(self.config, (names[0], names[1]), prior, threshold)
+        self.prior, self.threshold = self.rule.prior, self.rule.threshold
 
-        self._pad_id: int = config["pad_token_id"]
-        self._limits = PairLimits(**{field.name: settings[field.name] for field in fields(PairLimits)})
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.encode_special_tokens = True  # a typed "[PAD]" is text; the file does not store this
+        self.backend: AmrBackend | ClassifierBackend
+        if not is_amr:
+            require("transformers")
+            from . import classifier_backend
 
-    def predict(self, comments: Texts | None, responses: Texts) -> list[Verdict]:
-        """A label name and the probability of sarcasm for each pair; None for an empty or deleted response."""
-        pairs = _as_pairs(comments, responses)
-        readable = [has_words(response) for _, response in pairs]
-        self.counts["no_verdict"] += readable.count(False)
-        log_odds = self._branch_log_odds(pair for pair, keep in zip(pairs, readable, strict=True) if keep).sum(1)
-        probabilities = iter(sigmoid(log_odds + self.prior_shift).tolist())
-        scored = (next(probabilities) if keep else None for keep in readable)
-        return [
-            {"prediction": None if p is None else self.labels[p >= self.threshold], "probability": p} for p in scored
-        ]
+            index = sarcasm_label(self.folder, label, "--sarcasm_label (in Python, label=)")
+            self.backend = classifier_backend.ClassifierBackend(self.folder, index, device, int8, threads)
+        elif device in (None, "cpu") or self.kind == "export":
+            self.backend = self._amr(OnnxRuntime(self.folder, int8))
+        else:
+            self.backend = self._amr(TorchRuntime(load_checkpoint(self.folder)[0].to(device)))  # type: ignore[arg-type]
 
-    def probabilities(self, comments: Texts | None, responses: Texts) -> np.ndarray:
-        """The probability of sarcasm for every pair, empty ones included."""
-        return sigmoid(self.branch_log_odds(comments, responses).sum(1) + self.prior_shift)
+    def __reduce__(self) -> tuple[Callable[..., "Scorer"], tuple[Any, ...]]:
+        return _restored, (tuple(self._settings.items()), self._stamp)
 
-    def branch_log_odds(self, comments: Texts | None, responses: Texts) -> np.ndarray:
-        """(pairs, 2): the utterance and the conversation branch's log-odds, before any prior."""
-        return self._branch_log_odds(_as_pairs(comments, responses))
+    def predict(self, comments: Any, responses: Any) -> list[Verdict]:
+        """A label name and the probability of sarcasm for each pair. `comments` may be None.
 
-    def _branch_log_odds(self, pairs: Iterable[tuple[str, str]]) -> np.ndarray:
-        return np.concatenate([np.empty((0, 2)), *map(self._score_window, windows(pairs))])
+        Both are None for a response that is empty, deleted or not in the model's language.
+        """
+        return self.rule.verdicts(self.scores(as_pairs(comments, responses)))
 
-    def _score_window(self, pairs: list[tuple[str, str]]) -> np.ndarray:
-        comments, responses = self._encode(pairs)
-        lengths = np.array([list(map(len, comments)), list(map(len, responses))]).T
-        groups = list(like_batches(lengths, self.backend.max_words))
-        batches = (
-            (pad([comments[row] for row in rows], self._pad_id), pad([responses[row] for row in rows], self._pad_id))
-            for rows in groups
-        )
-        log_odds = np.empty((len(pairs), 2))
-        log_odds[np.concatenate(groups)] = self.backend.branch_log_odds(batches)
-        return log_odds
+    def probabilities(self, comments: Any, responses: Any) -> np.ndarray:
+        """The probability of sarcasm for every pair, even one that `predict` gives no verdict."""
+        return self.rule.probabilities(self.log_odds(comments, responses))
 
-    def _encode(self, pairs: list[tuple[str, str]]) -> tuple[list[list[int]], list[list[int]]]:
-        texts = list(dict.fromkeys([NO_WORD, *(text for pair in pairs for text in pair)]))
-        ids = {
-            text: encoding.ids
-            for text, encoding in zip(texts, encode_texts(self._tokenizer, texts, offsets=False), strict=True)
-        }
-        unknown = ids[NO_WORD][0]
-        comments, responses = [], []
-        for comment_text, response_text in pairs:
-            comment, response = ids[comment_text], ids[response_text] or ids[NO_WORD]
-            comment_kept, response_kept = self._limits.kept(len(comment), len(response), response_text)
-            if len(comment_kept) < len(comment) or len(response_kept) < len(response):
-                self.counts["truncated"] += 1
-                comment = comment[comment_kept.start : comment_kept.stop]
-                response = response[response_kept.start : response_kept.stop]
-            if 2 * response.count(unknown) > len(response):
-                self.counts["mostly_unknown"] += 1
-            comments.append(comment)
-            responses.append(response)
-        return comments, responses
+    def log_odds(self, comments: Any, responses: Any) -> np.ndarray:
+        """Before any prior."""
+        return self.scores(as_pairs(comments, responses)).log_odds
+
+    def score(self, table: Table, comment_column: str | None = None, response_column: str | None = None) -> Table:
+        """A DataFrame, Arrow table or mapping of columns, with `prediction` and `probability` added to a copy."""
+        frame = Frame.of(table)
+        return frame.with_verdicts(self.predict(*frame.texts(comment_column, response_column)))
+
+    def scores(self, pairs: Sequence[tuple[str, str]]) -> Scores:
+        return Scores.joined([scores for _, scores in self.stream(pairs, len(pairs))])
+
+    def stream(
+        self, pairs: Iterable[PairLike], total: int, size: Callable[[PairLike], int] | None = None
+    ) -> Iterator[tuple[list[PairLike], Scores]]:
+        """Runs of items that each begin with a comment and a response, in order, with their scores.
+
+        While the caller reads and writes, every core scores a run of its own. `total` is how many items will
+        come, and `size` gives the characters that one holds, if it holds more than its texts.
+        """
+        backend = self._backend_for(total)
+        workers = self._cores if total > 1 and backend.runs_in_threads else 1
+
+        def scored(chunk: list[PairLike]) -> tuple[list[PairLike], Scores]:
+            return chunk, backend.scores([pair[0] for pair in chunk], [pair[1] for pair in chunk])
+
+        if workers == 1:
+            yield from map(scored, chunks(pairs, total, 1, size))
+            return
+        pending: deque[Future[tuple[list[PairLike], Scores]]] = deque()
+        pool = ThreadPoolExecutor(workers)
+        try:
+            for chunk in chunks(pairs, total, workers, size):
+                pending.append(pool.submit(scored, chunk))
+                if len(pending) > 2 * workers:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    @cached_property
+    def _cores(self) -> int:
+        # joblib counts only the cores that a container allows.
+        return self._settings["threads"] or require("joblib").cpu_count()
+
+    def _amr(self, runtime: OnnxRuntime | TorchRuntime) -> AmrBackend:
+        return AmrBackend.load(self.folder, self.config.get("pad_token_id", 0), runtime)
+
+    def _backend_for(self, total: int) -> "AmrBackend | ClassifierBackend":
+        is_free = self.kind == "checkpoint" and not any(self._settings[name] for name in ("device", "int8", "threads"))
+        if is_free and total > 1 and total * self.config["hidden_size"] ** 2 >= _GPU_PAYS_FROM * self._cores:
+            return self._gpu or self.backend
+        return self.backend
+
+    @cached_property
+    def _gpu(self) -> AmrBackend | None:
+        # The driver's tool is looked for first, so that a machine with no GPU never imports torch.
+        if shutil.which("nvidia-smi") and find_spec("torch") and require("torch").cuda.is_available():
+            return self._amr(TorchRuntime(load_checkpoint(self.folder)[0].cuda()))
+        return None
+
+
+@lru_cache(4)
+def _restored(settings: tuple[tuple[str, Any], ...], _stamp: Any) -> Scorer:
+    """A worker that gets a scorer with every task loads it once. The stamp tells a retrained model apart."""
+    return Scorer(**dict(settings))

@@ -7,6 +7,8 @@ from typing import NoReturn
 import torch
 from transformers import HfArgumentParser, TrainingArguments
 
+from ..console import say
+from ..scoring.classifier_backend import has_fast_bfloat16
 from .settings import RECIPES, Settings
 
 _FINE_TUNING_RATE = 5e-4
@@ -23,12 +25,6 @@ class _Parser(HfArgumentParser):
 
 def _given(flags: Sequence[str]) -> set[str]:
     return {flag[2:].partition("=")[0].replace("-", "_") for flag in flags if flag.startswith("--")}
-
-
-def has_fast_bfloat16(use_cpu: bool) -> bool:
-    if use_cpu:
-        return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
-    return torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 def parse_arguments(settings: Settings, output_dir: str, flags: Sequence[str]) -> TrainingArguments:
@@ -48,26 +44,31 @@ def parse_arguments(settings: Settings, output_dir: str, flags: Sequence[str]) -
         logging_steps=100,
         logging_nan_inf_filter=False,  # it would hide a NaN, and waits for the GPU at every step
         save_total_limit=2,
+        label_names=["labels"],
         metric_for_best_model="log_loss",
         ddp_find_unused_parameters=False,
         ddp_timeout=24 * 3600,  # the others wait while the main process runs the teachers
         **RECIPES[settings.recipe].arguments,
     )
     values = parser.parse_args(list(flags))
-    if settings.recipe == "default":
+    if settings.recipe != "paper":
         if not {"bf16", "fp16"} & _given(flags):
             values.bf16 = has_fast_bfloat16(values.use_cpu)
             values.fp16 = not values.bf16 and not values.use_cpu
-        if settings.model and "learning_rate" not in _given(flags):
+        if settings.recipe == "default" and settings.model and "learning_rate" not in _given(flags):
             values.learning_rate = _FINE_TUNING_RATE
     values.dataloader_pin_memory &= not values.use_cpu
-    return TrainingArguments(**vars(values))
+    args = TrainingArguments(**vars(values))
+    if args.n_gpu > 1:  # Trainer would use DataParallel, which multiplies the batch and skips autocast
+        say(f"Using one of {args.n_gpu} GPUs. For all: torchrun --nproc_per_node {args.n_gpu} -m amr_sarcasm ...")
+        args._n_gpu = 1
+    return args
 
 
 def fit_to_data(args: TrainingArguments, settings: Settings, flags: Sequence[str], rows: int) -> None:
     """Set what depends on the number of training rows, unless the user did."""
     given = _given(flags)
-    is_small = settings.recipe == "default" and rows < _SMALL_DATA_ROWS
+    is_small = settings.recipe != "paper" and rows < _SMALL_DATA_ROWS
     if is_small and "per_device_train_batch_size" not in given:
         args.per_device_train_batch_size = 32
     steps_per_epoch = math.ceil(rows / (args.train_batch_size * args.gradient_accumulation_steps * args.world_size))

@@ -1,112 +1,134 @@
 """Everything that a run computes once: the starting model, and the rows as ids with their targets."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from datasets import Dataset, DatasetDict, concatenate_datasets
 from scipy.optimize import brentq
 from transformers import TrainingArguments, set_seed
 
-from modeling_amr import AMRForSequenceClassification, AMRTokenizer
+from modeling_amr import AMRTokenizer
 
-from ..columns import ReadOptions
+from ..checkpoints import load_classifier
 from ..console import say
-from ..data.loading import Data, load_training_data, read_dataset
+from ..saving import read_json, write_json
 from ..scoring.probabilities import sigmoid
-from .augmentation import Example, augment
+from .augmentation import Example, augment, plainly_sincere
+from .mix import Corpus, Mix
 from .settings import Settings
-from .starting_model import new_model, trained_model
+from .starting_model import is_trained, save_model, starting_model
 from .teachers import Teacher, load_teachers
 
 
 @dataclass
 class Prepared:
-    model: AMRForSequenceClassification
+    """Each row's `labels` are its target, its corpus's offset and its corpus's number."""
+
+    model: Any
     tokenizer: AMRTokenizer
     rows: DatasetDict
+    weights: list[float]  # of each corpus
+    share: float
+    folds: int
+    starts_trained: bool
 
     def save(self, folder: Path) -> None:
-        self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+        save_model(self.model, self.tokenizer, folder)
         self.rows.save_to_disk(folder / "rows")
+        write_json(folder / "plan.json", [self.weights, self.share, self.folds, self.starts_trained])
 
     @classmethod
     def load(cls, folder: Path) -> "Prepared":
-        model = AMRForSequenceClassification.from_pretrained(folder)
-        return cls(model, AMRTokenizer.from_pretrained(folder), DatasetDict.load_from_disk(folder / "rows"))
-
-
-def load_data(sources: Sequence[str], options: ReadOptions, settings: Settings, args: TrainingArguments) -> Data:
-    seed = args.seed if args.data_seed is None else args.data_seed
-    data = load_training_data(sources, options, seed)
-    train = data.splits["train"]
-    if settings.max_train_rows and settings.max_train_rows < len(train):
-        chosen = sorted(random.Random(seed).sample(range(len(train)), settings.max_train_rows))
-        train = data.splits["train"] = train.select(chosen, keep_in_memory=True)
-    sarcastic = sum(train["label"][:])
-    if sarcastic in (0, len(train)) or "validation" not in data.splits:
-        raise ValueError(
-            f"Expected both labels in training, and rows left for validation. Found {sarcastic} sarcastic of "
-            f"{len(train)} training rows and {len(data.splits.get('validation', ()))} validation rows. Add more rows."
+        """Nothing stays mapped, since Windows and NFS cannot remove a folder of mapped files."""
+        model, tokenizer = load_classifier(folder, trainable=True)
+        for parameter in model.parameters():
+            parameter.data = parameter.data.clone()
+        return cls(
+            model,
+            tokenizer,
+            DatasetDict.load_from_disk(folder / "rows", keep_in_memory=True),
+            *read_json(folder / "plan.json"),
         )
-    say(
-        ", ".join(f"{len(rows):,} {split}" for split, rows in data.splits.items())
-        + f" rows; {sarcastic / len(train):.1%} of train is sarcastic."
-    )
-    if settings.unlabeled:
-        data.unlabeled = read_dataset(settings.unlabeled, ReadOptions(encoding=options.encoding), labels=False)
-    return data
 
 
-def encode(tokenizer: AMRTokenizer, examples: Sequence[Example]) -> Dataset:
+def encode(tokenizer: AMRTokenizer, examples: Sequence[Example], offset: float = 0.0, corpus: int = 0) -> Dataset:
     parts = []
     for start in range(0, len(examples), 8192):
         comments, responses, targets = zip(*examples[start : start + 8192], strict=True)
         ids = tokenizer(comments, responses, return_attention_mask=False, return_length=True)
-        parts.append(Dataset.from_dict({**ids, "labels": list(map(float, targets))}))
+        parts.append(Dataset.from_dict({**ids, "labels": [[float(each), offset, corpus] for each in targets]}))
     return concatenate_datasets(parts)
 
 
-def as_examples(rows: Dataset) -> list[Example]:
-    return list(map(Example, rows["comment"][:], rows["response"][:], rows["label"][:]))
+def label_columns(rows: Dataset) -> np.ndarray:
+    """(3, rows): the targets, the offsets and the corpora."""
+    return rows.with_format("numpy")["labels"][:].T
 
 
-def prepare(data: Data, settings: Settings, args: TrainingArguments) -> Prepared:
+def as_examples(rows: Dataset | None) -> list[Example]:
+    return list(map(Example, rows["comment"][:], rows["response"][:], rows["label"][:])) if rows else []
+
+
+def prepare(mix: Mix, settings: Settings, args: TrainingArguments) -> Prepared:
     set_seed(args.seed)
     teachers = load_teachers(settings, args.use_cpu)
-    examples = as_examples(data.splits["train"])
-    share = float(np.mean([example.target for example in examples]))
-    texts = (text for example in examples for text in example[:2])
-    model, tokenizer = (trained_model if settings.model else new_model)(settings, texts, share)
+    tables = filter(None, [*(corpus.data.splits.get("train") for corpus in mix.corpora), mix.unlabeled])
+    texts = (text for table in tables for side in ("comment", "response") for text in table[side][:])
+    model, tokenizer = starting_model(settings, texts, mix.share, mix.home.data.splits["train"]["response"][:])
 
-    sincere = [example.response for example in examples if not example.target]
-    made_from = len(examples)
-    if teachers:
-        examples = _distil(examples, data.unlabeled, teachers, settings.teacher_weight, share)
-    examples += augment(examples[:made_from], sincere, settings.augment, args.seed)
-    rows = {"train": examples, "validation": as_examples(data.splits["validation"])}
-    return Prepared(model, tokenizer, DatasetDict({split: encode(tokenizer, each) for split, each in rows.items()}))
+    train = [_targets(corpus, teachers) for corpus in mix.corpora] + [_taught(mix, teachers)]
+    offsets = [*map(mix.offset, mix.corpora), 0.0]
+
+    def encoded(corpora: list[list[Example]], share: float) -> Dataset:
+        sincere = plainly_sincere(example for examples in corpora for example in examples) if share else []
+        return concatenate_datasets(
+            [
+                encode(
+                    tokenizer, examples + augment(examples, sincere, share, args.seed + number), offsets[number], number
+                )
+                for number, examples in enumerate(corpora)
+                if examples
+            ]
+        )
+
+    rows = {"train": encoded(train, settings.augment)}
+    if not mix.folds:
+        rows["validation"] = encoded([as_examples(corpus.data.splits.get("validation")) for corpus in mix.corpora], 0)
+    for fold, held_out in enumerate(mix.folds):
+        others = [train[0][row] for row in np.setdiff1d(np.arange(len(train[0])), held_out)]
+        rows[f"train_{fold}"] = encoded([others, train[1]], settings.augment)
+        rows[f"validation_{fold}"] = encoded([as_examples(mix.home.data.splits["train"].select(held_out))], 0)
+    return Prepared(
+        model, tokenizer, DatasetDict(rows), mix.weights, mix.share, len(mix.folds), is_trained(settings.model)
+    )
 
 
-def _distil(
-    examples: list[Example], unlabeled: Dataset | None, teachers: list[Teacher], weight: float, share: float
-) -> list[Example]:
-    """The labelled examples with softened targets, then the unlabelled ones with the teachers' alone."""
+def _log_odds(teachers: list[Teacher], rows: Dataset) -> np.ndarray:
+    return np.mean([teacher.log_odds(rows["comment"][:], rows["response"][:]) for teacher in teachers], axis=0)
 
-    def log_odds(comments: Sequence[str], responses: Sequence[str]) -> np.ndarray:
-        return np.mean([teacher.log_odds(comments, responses) for teacher in teachers], axis=0)
 
-    comments, responses, labels = zip(*examples, strict=True)
-    scores = log_odds(comments, responses)
-    say(f"The teachers agree with {np.mean((scores > 0) == np.array(labels)):.1%} of the training labels.")
-    # A teacher may have learnt another share of sarcasm than this data has.
-    shift = brentq(lambda offset: sigmoid(scores + offset).mean() - share, -100, 100)
-    targets = weight * sigmoid(scores + shift) + (1 - weight) * np.array(labels)
-    taught = list(map(Example, comments, responses, targets))
-    if unlabeled is not None:
-        comments, responses = unlabeled["comment"][:], unlabeled["response"][:]
-        taught += map(Example, comments, responses, sigmoid(log_odds(comments, responses) + shift))
-    return taught
+def _shift(log_odds: np.ndarray, share: float) -> float:
+    """A teacher may have learnt another share of sarcasm than these rows have."""
+    return brentq(lambda offset: sigmoid(log_odds + offset).mean() - share, -100, 100) if 0 < share < 1 else 0.0
+
+
+def _targets(corpus: Corpus, teachers: list[Teacher]) -> list[Example]:
+    examples = as_examples(corpus.data.splits.get("train")) if corpus.weight else []
+    if not (examples and teachers and corpus.teacher_weight):
+        return examples
+    labels, log_odds = corpus.labels("train"), _log_odds(teachers, corpus.data.splits["train"])
+    taught = sigmoid(log_odds + _shift(log_odds, labels.mean()))
+    say(f"The teachers agree with {np.mean((taught > 0.5) == labels):.1%} of the labels in {corpus.data.name}.")
+    targets = corpus.teacher_weight * taught + (1 - corpus.teacher_weight) * labels
+    return [example._replace(target=target) for example, target in zip(examples, targets, strict=True)]
+
+
+def _taught(mix: Mix, teachers: list[Teacher]) -> list[Example]:
+    if mix.unlabeled is None:
+        return []
+    shift = _shift(_log_odds(teachers, mix.home.data.splits["train"]), mix.share)
+    targets = sigmoid(_log_odds(teachers, mix.unlabeled) + shift)
+    return list(map(Example, mix.unlabeled["comment"][:], mix.unlabeled["response"][:], targets))

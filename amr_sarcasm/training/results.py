@@ -1,18 +1,19 @@
 """What a finished run reports. All of it may be published, so it holds no path and no row."""
 
 import shlex
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..data.loading import Data
 from ..evaluation.metrics import classification_metrics, intervals
 from ..scoring.scorer import Scorer
+from .fitting import Fitted
+from .mix import Mix
 from .settings import Settings
-from .trainer import AMRTrainer
 
 
 def _public(value: Any, placeholder: str) -> str:
@@ -25,17 +26,19 @@ def _public(value: Any, placeholder: str) -> str:
     )
 
 
-def _command(data: Data, given: Settings, flags: Sequence[str]) -> str:
+def _command(mix: Mix, given: Settings, flags: Sequence[str]) -> str:
     words = [
         "amr",
         "train",
         "--data",
-        f"sarc:{data.sarc_config}" if data.sarc_config else "DATA",
+        *(f"sarc:{corpus.data.sarc_config}" if corpus.data.sarc_config else "DATA" for corpus in mix.corpora),
         "--output_dir",
         "OUTPUT",
     ]
     for name, value in asdict(given).items():
-        if value is not None:
+        if value is True:
+            words.append(f"--{name}")
+        elif value is not None and value is not False:
             words += [
                 f"--{name}",
                 *(_public(each, name.upper()) for each in (value if isinstance(value, list) else [value])),
@@ -45,25 +48,33 @@ def _command(data: Data, given: Settings, flags: Sequence[str]) -> str:
     return shlex.join(words)
 
 
-def describe_run(data: Data, given: Settings, flags: Sequence[str], trainer: AMRTrainer) -> dict[str, Any]:
+def describe_run(mix: Mix, given: Settings, flags: Sequence[str], fitted: Fitted) -> dict[str, Any]:
+    trainer = fitted.trainer
     settings, args, config = trainer.settings, trainer.args, trainer.model.config  # type: ignore[union-attr]
-    vectors = (
-        Path(settings.vectors).name if Path(settings.vectors).is_file() else _public(settings.vectors, "a local model")
-    )
+    vectors = settings.vectors or ""
+    vectors = Path(vectors).name if Path(vectors).is_file() else _public(vectors, "a local model")
+    sizes = [Counter({split: len(rows) for split, rows in each.data.splits.items()}) for each in mix.corpora]
     return {
-        "command": _command(data, given, flags),
-        "dataset": settings.dataset_name or (data.name if data.sarc_config else "private data"),
-        "is_sarc": bool(data.sarc_config),
+        "command": _command(mix, given, flags),
+        "dataset": mix.home.public_name,
+        "corpora": [
+            {"name": each.public_name, "weight": each.weight, "rows": dict(rows)}
+            for each, rows in zip(mix.corpora, sizes, strict=True)
+        ],
+        "is_sarc": any(each.data.sarc_config for each in mix.corpora),
         "license": settings.license,
-        "rows": {split: len(rows) for split, rows in data.splits.items()} | {"unlabeled": len(data.unlabeled or ())},
+        "rows": {**sum(sizes, Counter[str]()), "unlabeled": len(mix.unlabeled or ())},
         "base_model": _public(settings.model, "a local model") if settings.model else None,
         "vectors": None if settings.model else vectors,
         "teachers": [_public(name, "a local model") for name in settings.teacher or []],
         "world_size": args.world_size,
         "recipe": {
             "name": settings.recipe,
-            **{name: getattr(settings, name) for name in ("variant", "word_dropout", "vector_rate", "augment")},
-            **{name: getattr(config, name) for name in ("vocab_size", "embedding_size", "hidden_size", "dropout")},
+            **{
+                name: getattr(settings, name)
+                for name in ("variant", "dropout", "word_dropout", "vector_rate", "augment")
+            },
+            **{name: getattr(config, name, None) for name in ("vocab_size", "embedding_size", "hidden_size")},
             **{
                 name: getattr(args, name) for name in ("learning_rate", "max_grad_norm", "weight_decay", "bf16", "seed")
             },
@@ -72,29 +83,55 @@ def describe_run(data: Data, given: Settings, flags: Sequence[str], trainer: AMR
             "steps": trainer.state.global_step,
             "best_step": trainer.state.best_global_step or trainer.state.global_step,
         },
+        "blend": fitted.blend,
+        "temperature": fitted.calibration.temperature,
+        "offset": fitted.calibration.offset,
+        **fitted.timings,
         "validation_losses": [
             entry["eval_log_loss"] for entry in trainer.state.log_history if "eval_log_loss" in entry
         ],
     }
 
 
-def score_splits(folder: Path, data: Data, settings: Settings, device: str) -> dict[str, dict[str, Any]]:
-    """For each held-out split: the saved model, the model it started from, and always guessing the majority."""
-    scorers = {"this model": Scorer(folder, device=device)}
-    if settings.model:
-        scorers["starting model"] = Scorer(settings.model, device=device)
-    scores: dict[str, dict[str, Any]] = {}
-    for split in (name for name in data.splits if name != "train"):
-        rows = data.splits[split][:]
-        labels = np.array(rows["label"])
-        answers = {
-            name: (each.probabilities(rows["comment"], rows["response"]), each.threshold)
-            for name, each in scorers.items()
+def error_rate(fitted: Fitted) -> float:
+    probabilities = fitted.calibration.probabilities(fitted.log_odds[fitted.blend])
+    return 1 - classification_metrics(fitted.labels, probabilities, fitted.calibration.threshold)["accuracy"]
+
+
+def _table(labels: np.ndarray, answers: dict[str, tuple[np.ndarray, float]], share: float) -> dict[str, Any]:
+    """From each model's probabilities and threshold."""
+    answers = answers | {"majority class": (np.full(len(labels), share), 0.5)}
+    return {
+        name: classification_metrics(labels, *each) | {"intervals": intervals(labels, *each)}
+        for name, each in answers.items()
+    }
+
+
+def score_splits(folder: Path, mix: Mix, fitted: Fitted, start: str | None) -> dict[str, dict[str, Any]]:
+    """For each corpus's held-out splits: the saved model, the model it started from, and the majority class."""
+    args = fitted.trainer.args
+    options: Any = {"device": args.device.type, "int8": args.bf16 and fitted.trainer.settings.recipe == "adapter"}
+    scorers = {"this model": Scorer(folder, **options)} | (
+        {"starting model": Scorer(start, **options)} if start else {}
+    )
+
+    def answers(names: Iterable[str], rows: dict[str, list[Any]]) -> dict[str, tuple[np.ndarray, float]]:
+        return {
+            name: (scorers[name].probabilities(rows["comment"], rows["response"]), scorers[name].threshold)
+            for name in names
         }
-        answers["majority class"] = (np.full(len(labels), scorers["this model"].prior), 0.5)
-        scores[split] = {
-            name: classification_metrics(labels, probabilities, threshold)
-            | {"intervals": intervals(labels, probabilities >= threshold)}
-            for name, (probabilities, threshold) in answers.items()
-        }
+
+    scores = {}
+    if mix.folds:  # the saved model has seen every row, so each is scored by the run that held it out
+        ours = fitted.calibration.probabilities(fitted.log_odds[fitted.blend]), fitted.calibration.threshold
+        rows = mix.home.data.splits["train"][np.concatenate(mix.folds)]
+        scores["cross-validation"] = _table(
+            fitted.labels, {"this model": ours} | answers(list(scorers)[1:], rows), mix.share
+        )
+    for corpus in mix.corpora:
+        known = corpus.labels("train" if "train" in corpus.data.splits else "validation")
+        for split, table in corpus.data.splits.items():
+            if split != "train":
+                name = split if corpus is mix.home else f"{split} ({corpus.public_name})"
+                scores[name] = _table(corpus.labels(split), answers(scorers, table[:]), known.mean())
     return scores

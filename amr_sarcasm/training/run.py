@@ -1,34 +1,29 @@
 """One training run, from the data to a finished folder."""
 
 import atexit
-import copy
-import hashlib
-import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from accelerate import PartialState
 from transformers import TrainingArguments
 
 from hub_cards import check_token, write_model_card
-from modeling_amr import AMRForSequenceClassification, AMRTokenizer
 
+from ..checkpoints import stamp
 from ..columns import ReadOptions
-from ..data.loading import Data
 from ..publishing import push
 from ..saving import staged, write_json
-from ..scoring.scorer import Scorer
-from .arguments import fit_to_data, parse_arguments
-from .calibration import calibrate
-from .preparation import Prepared, load_data, prepare
-from .results import describe_run, score_splits
-from .run_folder import RESULTS, RunFolder, stamp
+from .arguments import parse_arguments
+from .fitting import fit
+from .mix import Mix, load_mix
+from .preparation import Prepared, prepare
+from .results import describe_run, error_rate, score_splits
+from .run_folder import RESULTS, RunFolder, saving_in
 from .settings import Settings
-from .trainer import AMRTrainer
+from .starting_model import save_model
 
 # These do not change the weights, so they may differ when a run resumes.
 _FREE_ARGUMENTS = (
@@ -41,22 +36,18 @@ _FREE_ARGUMENTS = (
     "hub_",
     "local_rank",
 )
-_FREE_SETTINGS = ("dataset_name", "license")
+_FREE_SETTINGS = ("dataset_name", "license", "teacher_scores")
 
 
-def run_identity(data: Data, settings: Settings, args: TrainingArguments) -> dict[str, Any]:
+def run_identity(mix: Mix, settings: Settings, args: TrainingArguments) -> dict[str, Any]:
     """All that decides the weights."""
-    rows = hashlib.sha256()
-    for split in filter(None, (*data.splits.values(), data.unlabeled)):
-        for batch in split.iter(10_000):
-            rows.update(json.dumps(batch).encode())
     return {
         **{key: value for key, value in args.to_dict().items() if not key.startswith(_FREE_ARGUMENTS)},
         **{key: value for key, value in asdict(settings).items() if key not in _FREE_SETTINGS},
         "teacher": list(map(stamp, settings.teacher or [])),
         "model": settings.model and stamp(settings.model),
-        "vectors": stamp(settings.vectors),
-        "data": rows.hexdigest(),
+        "vectors": settings.vectors and stamp(settings.vectors),
+        "data": mix.digest(),
         "processes": args.world_size,
     }
 
@@ -78,11 +69,12 @@ def train(
             folder.check_free()
             if repository:
                 check_token(repository)
-            data = load_data(sources, options, settings, args)
-            stack.enter_context(folder.claim(run_identity(data, settings, args)))
+            mix = load_mix(sources, options, settings, args.seed if args.data_seed is None else args.data_seed)
+            stack.enter_context(folder.claim(run_identity(mix, settings, args)))
             if not folder.prepared.exists():
-                with staged(folder.prepared) as draft:
-                    prepare(data, settings, args).save(draft)
+                prepared = prepare(mix, settings, args)
+                with saving_in(output_dir), staged(folder.prepared) as draft:
+                    prepared.save(draft)
         PartialState().wait_for_everyone()
         if not folder.prepared.exists():
             raise FileNotFoundError(
@@ -90,43 +82,20 @@ def train(
             )
 
         prepared = Prepared.load(folder.prepared)
-        fit_to_data(args, settings, flags, len(prepared.rows["train"]))
-        trainer = AMRTrainer(prepared.model, prepared.tokenizer, prepared.rows, settings, args)
-        timings = trainer.fit()
+        fitted = fit(prepared, settings, args, flags)
         if not is_main:
             return None
 
-        temperature, offset = _save_calibrated(
-            prepared.model, prepared.tokenizer, data, settings, folder.draft, args.device.type
-        )
-        results = describe_run(data, given, flags, trainer) | timings | {"temperature": temperature, "offset": offset}
-        results["scores"] = score_splits(folder.draft, data, settings, args.device.type)
+        model = fitted.trainer.accelerator.unwrap_model(prepared.model, keep_fp32_wrapper=False)
+        fitted.calibration.fold_into(model)
+        model.config.error_rate = error_rate(fitted)
+        with saving_in(output_dir):
+            save_model(model, prepared.tokenizer, folder.draft, settings.weights_dtype)
+        results = describe_run(mix, given, flags, fitted)
+        results["scores"] = score_splits(folder.draft, mix, fitted, settings.model if prepared.starts_trained else None)
         write_model_card(folder.draft, results)
         write_json(folder.draft / RESULTS, results)
         folder.finish()
     if repository:
         results["url"] = push(folder.path, repository, private=args.hub_private_repo is not False)
     return results
-
-
-def _save_calibrated(
-    trained: AMRForSequenceClassification,
-    tokenizer: AMRTokenizer,
-    data: Data,
-    settings: Settings,
-    folder: Path,
-    device: str,
-) -> tuple[float, float]:
-    # A fresh model, since accelerate has wrapped the trained one in mixed precision.
-    model = AMRForSequenceClassification(copy.deepcopy(trained.config))
-    model.load_state_dict(trained.state_dict())
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-
-    validation = data.splits["validation"][:]
-    log_odds = Scorer(folder, device=device).branch_log_odds(validation["comment"], validation["response"]).sum(1)
-    calibration = calibrate(model, log_odds, np.array(validation["label"]))
-    # A half state dict from a float32 model is stored in halves and still loads as float32.
-    halves = {name: weight.half() for name, weight in model.state_dict().items()}
-    model.save_pretrained(folder, state_dict=halves if settings.weights_dtype == "float16" else None)
-    return calibration

@@ -2,36 +2,47 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from datasets import DatasetDict
-from safetensors import SafetensorError
+from datasets import Dataset
 from torch.utils.data import SequentialSampler
 from transformers import EvalPrediction, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from modeling_amr import AMRTokenizer
 
 from ..console import say
+from ..evaluation.metrics import HEADLINE
 from ..scoring.probabilities import sigmoid
+from .adapters import ready_to_train
 from .evaluate_module import SarcasmMetrics
-from .run_folder import last_whole_checkpoint
+from .preparation import label_columns
+from .run_folder import last_whole_checkpoint, mark_checkpoint, remove_checkpoints, saving_in
 from .sampler import StepSampler
 from .settings import Settings
 
 
 def _metrics(run: EvalPrediction) -> dict[str, float]:
+    """The mean over corpora, and each one's own if there are several."""
     # The log loss is taken here, over each row once; Trainer's own counts the rows that fill up a last batch.
     logits = np.asarray(run.predictions)
     if not np.isfinite(logits).all():
         raise _diverged()
-    metric = SarcasmMetrics(keep_in_memory=True)
-    return metric.compute(
-        predictions=sigmoid(logits[:, 1] - logits[:, 0]), references=np.asarray(run.label_ids).astype(int)
-    )
+    labels, offsets, corpora = np.asarray(run.label_ids).T
+    probabilities = sigmoid(logits[:, 1] - logits[:, 0] + offsets)
+    scores = {
+        int(number) + 1: SarcasmMetrics(keep_in_memory=True).compute(
+            predictions=probabilities[corpora == number], references=labels[corpora == number].astype(int)
+        )
+        for number in np.unique(corpora)
+    }
+    means = {name: float(np.mean([each[name] for each in scores.values()])) for name in (*HEADLINE, "log_loss")}
+    apart = {f"{name}_{number}": each[name] for number, each in scores.items() for name in ("accuracy", "auc")}
+    return means | {name: value for name, value in apart.items() if value is not None and len(scores) > 1}
 
 
 def _diverged() -> ValueError:
@@ -61,27 +72,38 @@ class _Watch(TrainerCallback):
 
 
 class AMRTrainer(Trainer):
-    """For any classifier that takes the tokenizer's output. `labels` are probabilities of sarcasm."""
+    """For any classifier that takes the tokenizer's output. `weights` has one for each corpus."""
 
     def __init__(
-        self, model: Any, tokenizer: AMRTokenizer, rows: DatasetDict, settings: Settings, args: TrainingArguments
+        self,
+        model: Any,
+        tokenizer: AMRTokenizer,
+        train: Dataset,
+        validation: Dataset | None,
+        weights: Sequence[float],
+        settings: Settings,
+        args: TrainingArguments,
     ) -> None:
-        self.settings = settings
-        self.lengths = rows["train"]["length"][:]
-        model.get_input_embeddings().requires_grad_(settings.variant != "frozen_vectors")
+        self.settings, self.weights = settings, weights
+        self.corpora = label_columns(train)[2]
+        self.lengths = train["length"][:]
+        if settings.recipe == "adapter":
+            ready_to_train(model, settings.dropout, args.bf16)
+        else:
+            model.get_input_embeddings().requires_grad_(settings.variant != "frozen_vectors")
         super().__init__(
             model=model,
             args=args,
-            train_dataset=rows["train"],
-            eval_dataset=rows["validation"],
+            train_dataset=train,
+            eval_dataset=validation,
             processing_class=tokenizer,
             compute_metrics=_metrics,
             callbacks=[_Watch(settings.patience)],
         )
 
-    def fit(self) -> dict[str, float]:
+    def fit(self, resume: bool = True) -> dict[str, float]:
         """Train, or resume, and end with the weights of the lowest validation loss. Returns the timings."""
-        checkpoint = last_whole_checkpoint(Path(str(self.args.output_dir)))
+        checkpoint = last_whole_checkpoint(Path(str(self.args.output_dir))) if resume else None
         timings: dict[str, float] = {}
         if checkpoint:
             say(f"Resuming from {checkpoint}.")
@@ -103,17 +125,21 @@ class AMRTrainer(Trainer):
         self.accelerator.wait_for_everyone()
         return timings
 
+    def log_odds(self, rows: Dataset) -> np.ndarray:
+        logits = np.asarray(self.predict(rows).predictions, dtype=float)
+        return logits[:, 1] - logits[:, 0]
+
     def compute_loss(
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         inputs = dict(inputs)
-        targets = inputs.pop("labels")
+        targets, offsets, _ = inputs.pop("labels").T
         if model.training and self.settings.word_dropout:
             dropped = torch.rand_like(inputs["input_ids"], dtype=torch.float32) < self.settings.word_dropout
             inputs["input_ids"] = inputs["input_ids"].masked_fill(dropped, self.processing_class.unk_token_id)  # type: ignore[union-attr]
         outputs = model(**inputs)
         loss = torch.nn.functional.cross_entropy(
-            outputs["logits"].float(),
+            outputs["logits"].float() + torch.stack([torch.zeros_like(offsets), offsets], dim=1),
             torch.stack([1 - targets, targets], dim=1),
             label_smoothing=self.args.label_smoothing_factor,
         )
@@ -134,7 +160,14 @@ class AMRTrainer(Trainer):
         if args.train_sampling_strategy not in ("random", "group_by_length"):
             return super()._get_train_sampler(train_dataset)
         step_rows = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
-        return StepSampler(self.lengths, step_rows, args.train_sampling_strategy == "group_by_length", args.seed)
+        return StepSampler(
+            self.lengths,
+            self.corpora,
+            self.weights,
+            step_rows,
+            args.train_sampling_strategy == "group_by_length",
+            args.seed,
+        )
 
     def _get_eval_sampler(self, eval_dataset: Any) -> Any:
         # Under group_by_length, Trainer's own would shuffle the rows that `predict` returns.
@@ -143,13 +176,18 @@ class AMRTrainer(Trainer):
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
         if not all(parameter.isfinite().all() for parameter in model.parameters()):
             raise _diverged()
+        folder, limit = Path(str(self.args.output_dir)), self.args.save_total_limit
+        self.args.save_total_limit = None  # Trainer would delete any folder of a checkpoint's name
         try:
-            super()._save_checkpoint(model, trial)
-        except (OSError, RuntimeError, SafetensorError) as error:  # each writer reports a full disk its own way
-            raise OSError(
-                f"Could not save a checkpoint in {self.args.output_dir} ({str(error).splitlines()[0]}). Earlier ones "
-                "are intact: free some space, and run the same command again."
-            ) from error
+            with saving_in(folder):
+                if self.args.should_save:
+                    mark_checkpoint(folder / f"checkpoint-{self.state.global_step}")
+                self.accelerator.wait_for_everyone()
+                super()._save_checkpoint(model, trial)
+        finally:
+            self.args.save_total_limit = limit
+        if limit and self.args.should_save:
+            remove_checkpoints(folder, limit, Path(self.state.best_model_checkpoint or "").name)
 
     def _save_rng_state(self, output_dir: str) -> None:
         super()._save_rng_state(output_dir)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import aiohttp
 import datasets
 
 from ...console import say
@@ -15,6 +16,7 @@ from .parsing import SourceFile, read_index, read_texts
 
 CONFIG_NAMES = ("main-balanced", "main-unbalanced", "pol-balanced", "pol-unbalanced", "cascade")
 VALIDATION_SHARE = 0.1
+_SILENCE = 120  # seconds
 
 
 def local_file(folder: Path, name: str) -> Path | None:
@@ -89,6 +91,9 @@ class SARC(datasets.GeneratorBasedBuilder):
             if missing := [url.rpartition("/")[2] for role, url in urls.items() if role not in found]:
                 raise FileNotFoundError(f"Expected {' and '.join(missing)} in {self.config.data_dir}. {advice}")
             return {role: SourceFile(path) for role, path in found.items()}
+        # aiohttp would give up after five minutes in all, however well the download is going.
+        patience = aiohttp.ClientTimeout(total=None, sock_connect=_SILENCE, sock_read=_SILENCE)
+        dl_manager.download_config.storage_options.setdefault("client_kwargs", {"timeout": patience})
         try:
             return {role: SourceFile(Path(dl_manager.download(url)), Path(url).suffix) for role, url in urls.items()}
         except Exception as error:  # each HTTP client under the download manager has its own errors

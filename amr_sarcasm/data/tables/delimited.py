@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""CSV, TSV, and plain lists of texts."""
 
 import csv
 import re
@@ -9,11 +9,13 @@ from pathlib import Path
 
 from ...pairs import FIELD_TOO_LONG, MAX_FIELD_LENGTH
 from ..streams import UNDECODABLE, is_undecodable, numbered_lines
-from .grids import HEADER_WITHIN, GridRow, Header, filled, find_header, named_rows
+from .grids import HEADER_WITHIN, GridRow, Header, better_header, filled, find_header, named_rows
 from .records import BrokenRow, Row
 
 _SARC_1_COLUMNS = "label comment author subreddit score ups downs date created_utc parent_comment".split()
 _SARC_1_LINE = re.compile(r"[01]\t.*\t-?\d+\t\d{4}-\d\d\t\d+\t")
+_NAME = re.compile(r"[\w-]+( [\w-]+)?")
+_ONE_ROW_OR_SEVERAL = "a quote may join these lines into one row, or be part of the text; save the table as CSV"
 
 Line = tuple[int, str]
 
@@ -64,37 +66,54 @@ def _parse(lines: Iterable[Line], separator: str, width: int | None = None) -> I
             # TSV files and lists of texts are often written with no quoting at all.
             cells = [text.rstrip("\r\n")] if width == 1 else text.rstrip("\r\n").split("\t")
             problem = None if len(source.taken) == 1 and _fits(cells, width) else problem
+        elif separator == "\t" and width and width > 1 and len(source.taken) > 1:
+            problem = _ONE_ROW_OR_SEVERAL if all(line.count("\t") == width - 1 for _, line in source.taken) else problem
         problem = UNDECODABLE if is_undecodable(text) else problem
         yield BrokenRow(number, problem, text) if problem else (number, cells if text.strip() else [])
 
 
 def read_delimited(path: Path, encoding: str, known_names: set[str]) -> Iterator[Row | BrokenRow]:
-    top = list(
-        islice(((number, line) for number, line in numbered_lines(path, encoding) if line.strip()), HEADER_WITHIN)
-    )
-    if not top:
-        return
-    if "\0" in top[0][1]:
+    def lines(start: int = 0) -> Iterator[Line]:
+        return (line for line in numbered_lines(path, encoding) if line[0] >= start)
+
+    start, first = next((line for line in lines() if line[1].strip()), (0, ""))
+    if "\0" in first:
         raise ValueError(f"Expected a table in {path}, found binary data. Save it as CSV, JSONL, Parquet or xlsx.")
-    if _SARC_1_LINE.match(top[0][1]):
-        separator, header = "\t", Header(0, 0, _SARC_1_COLUMNS)
-    else:
-        separator, header = _find_separator(top, known_names, path)
-    below = (line for line in numbered_lines(path, encoding) if line[0] >= header.number)
-    yield from named_rows(_parse(below, separator, len(header.cells)), header)
-
-
-def _find_separator(top: list[Line], known_names: set[str], path: Path) -> tuple[str, Header]:
-    """The separator that reveals the most known names, then the widest header."""
-    headers = {}
-    for separator in ",\t;|":
-        rows = [row for row in _parse(top, separator) if not isinstance(row, BrokenRow)]
-        if header := find_header(rows, known_names):
-            headers[separator] = header
-    if not headers:
-        raise ValueError(f"Expected a header row at the top of {path}, found {top[0][1][:80]!r}.")
-    separator = max(headers, key=lambda candidate: (headers[candidate].known, len(headers[candidate].cells)))
-    header = headers[separator]
+    if _SARC_1_LINE.match(first):
+        yield from named_rows(_parse(lines(), "\t", len(_SARC_1_COLUMNS)), Header(0, _SARC_1_COLUMNS))
+        return
+    tops = {separator: list(islice(_parse(lines(start), separator), HEADER_WITHIN)) for separator in ",\t;|"}
+    reading = _first_reading(tops, known_names, may_be_a_list=".txt" in (suffix.lower() for suffix in path.suffixes))
+    if reading is None:
+        for number, line in (line for line in lines() if line[1].strip()):
+            text = line.rstrip("\r\n")
+            yield BrokenRow(number, UNDECODABLE, line) if is_undecodable(line) else Row(number, {"text": text})
+        return
+    separator, header = reading
     if len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:]):
-        return separator + " ", header._replace(cells=[cell.strip().strip('"') for cell in header.cells])
-    return separator, header
+        separator, header = separator + " ", header._replace(cells=[cell.strip().strip('"') for cell in header.cells])
+    yield from named_rows(_parse(lines(header.number), separator, len(header.cells)), header)
+
+
+def _first_reading(
+    tops: dict[str, list[GridRow | BrokenRow]], known_names: set[str], may_be_a_list: bool
+) -> tuple[str, Header] | None:
+    """The separator whose header comes first, of those that know a name or fit every row. None for a list."""
+    fitting: list[tuple[str, Header]] = []
+    others: list[tuple[str, Header]] = []
+    for separator, top in tops.items():
+        if header := find_header([row for row in top if not isinstance(row, BrokenRow)], known_names):
+            below = [row for row in top if row[0] > header.number]
+            fits = len(header.cells) > 1 and all(len(row) == 2 and _fits(row[1], len(header.cells)) for row in below)
+            if may_be_a_list:  # a line of it can hold a comma, or end in "post"
+                is_named = all(_NAME.fullmatch(cell.strip() if header.known else cell) for cell in header.cells if cell)
+                is_first = header.number == top[0][0]
+                if not (is_named or separator == "\t") or not ((header.known and is_first) or (fits and below)):
+                    continue
+            (fitting if header.known or (fits and below) else others).append((separator, header))
+    if not fitting:
+        return max(others, key=lambda reading: len(reading[1].cells), default=None)
+    first = min(fitting, key=lambda reading: (reading[1].number, -reading[1].known, -len(reading[1].cells)))
+    # A title with one known name has no separator, so the real header may show under another.
+    best = better_header(first[1], [header for _, header in fitting]) if len(first[1].cells) == 1 else first[1]
+    return next(reading for reading in fitting if reading[1] is best)

@@ -1,10 +1,11 @@
-"""What CSV files and worksheets share: a header somewhere near the top, then rows of cells."""
+"""What CSV files and worksheets share: a header near the top, then rows of cells."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ...pairs import is_blank, normal_name
+from ...columns import unique_names
+from ...pairs import is_blank, names_sarcasm, normal_name
 from .records import BrokenRow, Row
 
 HEADER_WITHIN = 50  # rows
@@ -13,9 +14,10 @@ GridRow = tuple[int, list[Any]]
 
 
 class Header(NamedTuple):
-    known: int  # how many of its cells are names that we know
     number: int
     cells: list[Any]
+    known: int = 0  # how many of its cells are names that we know
+    after_gap: bool = False
 
 
 def filled(cells: list[Any]) -> int:
@@ -23,35 +25,42 @@ def filled(cells: list[Any]) -> int:
 
 
 def find_header(top: list[GridRow], known_names: set[str]) -> Header | None:
-    """The row with the most known names, or else the first row as wide as the table."""
-    top = [(number, cells) for number, cells in top if filled(cells)]
-    best, widest_above = None, 0
+    """The first row with a known name and only titles above it; or else the first as wide as the table."""
+    rows: list[Header] = []
+    previous = 0
     for number, cells in top:
-        known = len({normal_name(cell) for cell in cells} & known_names)
-        # One known name could be a word in a row of data, unless only narrower rows, titles, stand above.
-        if (known > 1 or (known and filled(cells) > widest_above)) and (best is None or known > best.known):
-            best = Header(known, number, cells)
-        widest_above = max(widest_above, filled(cells))
-    if best is None and top:
-        usual_width = Counter(filled(cells) for _, cells in top).most_common(1)[0][0]
-        best = next(Header(0, number, cells) for number, cells in top if filled(cells) >= min(2, usual_width))
-    return best
+        if filled(cells):
+            names = {normal_name(cell) for cell in cells} & known_names
+            # Further down, "sarcastic" is a label and not a column's name.
+            known = sum(not rows or not names_sarcasm(name) for name in names)
+            rows.append(Header(number, cells, known, bool(rows) and number > previous + 1))
+            previous = number
+    for at, row in enumerate(rows):
+        is_widest = all(filled(above.cells) < filled(row.cells) for above in rows[:at])
+        # One known name could be a word in a row of data.
+        if row.known > 1 or (row.known and (is_widest or (row.after_gap and at == 1))):
+            return better_header(row, rows[at + 1 : at + 2])
+    usual_width = min(2, Counter(filled(row.cells) for row in rows).most_common(1)[0][0]) if rows else 0
+    return next((row._replace(known=0) for row in rows if filled(row.cells) >= usual_width), None)
 
 
-def _unique_names(header: list[Any]) -> list[str]:
-    seen: Counter[str] = Counter()
-    names = []
-    for cell in header:
-        name = "" if is_blank(cell) else str(cell).strip()
-        seen[name] += 1
-        names.append(f"{name} ({seen[name]})" if name and seen[name] > 1 else name)
-    return names
+def better_header(first: Header, later: list[Header]) -> Header:
+    """A title can be a known name too, such as "Text". An empty row sets it apart from the header."""
+    for row in later:
+        if row.known > 1 and row.number > first.number and filled(row.cells) > filled(first.cells):
+            if not row.after_gap:
+                raise ValueError(
+                    f"Cannot tell whether row {first.number} or row {row.number} is the header. "
+                    "Remove the title, or name a column of the header with --response_column."
+                )
+            return row
+    return first
 
 
 def named_rows(rows: Iterable[GridRow | BrokenRow], header: Header) -> Iterator[Row | BrokenRow]:
-    """Leaves out empty rows and repeats of the header. A cell under no name is kept if it holds something."""
-    names = _unique_names(header.cells)
-    all_named = all(names)
+    """Leaves out empty rows and repeats of the header. A cell past the header is kept if it holds something."""
+    width = max(at for at, cell in enumerate(header.cells, 1) if not is_blank(cell))
+    names = unique_names(header.cells[:width])
     for row in rows:
         if row[0] <= header.number:
             continue
@@ -59,14 +68,10 @@ def named_rows(rows: Iterable[GridRow | BrokenRow], header: Header) -> Iterator[
             yield row
             continue
         number, cells = row
-        if not cells or (len(names) > 1 and (cells == header.cells or all(map(is_blank, cells)))):
+        if not cells or (len(header.cells) > 1 and (cells == header.cells or all(map(is_blank, cells)))):
             continue
-        if all_named and len(cells) == len(names):
-            yield Row(number, dict(zip(names, cells, strict=True)))
-        else:
-            width = max(len(names), len(cells))
-            padded = zip(names + [""] * (width - len(names)), cells + [None] * (width - len(cells)), strict=True)
-            named = enumerate(padded, start=1)
-            yield Row(
-                number, {name or f"column_{at}": cell for at, (name, cell) in named if name or not is_blank(cell)}
-            )
+        named = dict(zip(names, cells + [None] * (width - len(cells)), strict=False))
+        if len(cells) > width and filled(cells[width:]):
+            more = unique_names(names + [""] * (len(cells) - width))[width:]
+            named |= {name: cell for name, cell in zip(more, cells[width:], strict=True) if not is_blank(cell)}
+        yield Row(number, named)

@@ -1,14 +1,16 @@
 """One file of any supported format, as a stream of rows that can be read again."""
 
+import codecs
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
 from ...columns import ReadOptions, known_names
+from ...console import require
 from ..streams import COMPRESSIONS, find_encoding, open_bytes, open_text
 from .delimited import read_delimited
 from .json_tables import holds_json_lines, read_json_document, read_json_lines
@@ -66,32 +68,32 @@ class Table:
     def place(self, number: int) -> str:
         return f"{'line' if self.format in ('csv', 'jsonl') else 'row'} {number} of {self.name}"
 
-    def schema(self) -> Any:
-        """A Parquet file's Arrow schema, or None."""
-        return self._parquet().schema_arrow if self.format == "parquet" else None
+    @property
+    def has_byte_order_mark(self) -> bool:
+        with open_bytes(self.path) as stream:
+            return stream.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
-    def _parquet(self) -> Any:
-        import pyarrow.parquet
+    def column_types(self) -> dict[str, Any] | None:
+        """A Parquet file's Arrow types."""
+        from .parquet import column_types
 
-        try:
-            # Unbuffered, the reader holds a whole row group, which is often the whole file.
-            return pyarrow.parquet.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False)
-        except pyarrow.ArrowInvalid as error:
-            raise ValueError(f"{self.name} is truncated or damaged ({error}). Fetch or save it again.") from error
+        return column_types(self.path) if self.format == "parquet" else None
 
-    def __iter__(self) -> Iterator[Row | BrokenRow]:
+    def __iter__(self) -> Generator[Row | BrokenRow, None, None]:
+        names = known_names(self.options)
         if self.format == "csv":
-            yield from read_delimited(self.path, self.encoding, known_names(self.options))
+            yield from read_delimited(self.path, self.encoding, names)
         elif self.format == "jsonl":
             yield from read_json_lines(self.path, self.encoding)
         elif self.format == "json":
-            yield from read_json_document(self.path, self.encoding)
+            yield from read_json_document(self.path, self.encoding, names)
         elif self.format == "xlsx":
             from .workbooks import read_workbook
 
             with open_bytes(self.path) as stream:
-                yield from read_workbook(stream, self.name, self.options.sheet, known_names(self.options))
+                yield from read_workbook(stream, self.name, self.options.sheet, names)
         else:
-            with self._parquet() as file:
-                rows = (row for batch in file.iter_batches(1024, use_threads=False) for row in batch.to_pylist())
-                yield from (Row(number, cells) for number, cells in enumerate(rows, start=1))
+            require("pyarrow")
+            from .parquet import read_parquet
+
+            yield from read_parquet(self.path, self.name)

@@ -1,0 +1,1 @@
+"""The local page behind `amr app`. It needs the `app` extra."""

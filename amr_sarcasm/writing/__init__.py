@@ -1,0 +1,1 @@
+"""Scored rows out, in each format. It knows nothing of models."""
