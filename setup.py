@@ -12,6 +12,7 @@ EXTRAS = {
     "dev": [
         *("build", "hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "setuptools>=77"),
         *("captum", "onnx", "onnxscript", "pyspark", "ray[data]", "shap"),  # what tests and benchmarks run against
+        "zstandard",  # for release 0.1.0, which a benchmark times
     ],
 }
 

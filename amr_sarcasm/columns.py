@@ -184,9 +184,10 @@ def choose_columns(
 
 def _lone_response(chooser: _Chooser, comment: str | None, context_settled: bool) -> str:
     others = [name for name in chooser.outer if name != comment and name not in chooser.matching(_LABEL)]
+    is_alone = len(others) == 1 and len(chooser.outer) == len(chooser.names)  # and holds no nested fields
     texts = [name for name in chooser.matching(_EITHER) if name in others]
     if not context_settled:  # any other prose could be the other half of the pair
-        texts += [name for name in others if name not in texts and (name in chooser.prose or len(others) == 1)]
+        texts += [name for name in others if name not in texts and (name in chooser.prose or is_alone)]
     response = chooser.only(texts, "response")
     # A "header" that reads like a sentence is a first row, which must not be dropped.
     if response is None or not re.fullmatch(r"[\w-]+( [\w-]+)?", response.strip()):

@@ -2,8 +2,6 @@
 
 import contextlib
 import io
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -102,8 +100,8 @@ def _command(build: Callable[[Path], list[str]]) -> Job:
     return job
 
 
-def amr_predict(model: str, device: str) -> Job:
-    flags = ["--model", model, *["--use_cpu"] * (device == "cpu")]
+def amr_predict(model: str, device: str, int8: bool = False) -> Job:
+    flags = ["--model", model, *["--use_cpu"] * (device == "cpu"), *["--int8"] * int8]
     return _command(lambda folder: ["predict", str(folder / "train.csv"), "--output", str(folder / "out.csv"), *flags])
 
 
@@ -111,15 +109,6 @@ def amr_train(model: str, device: str) -> Job:
     flags = ["--model", model, "--num_train_epochs", "1", "--per_device_train_batch_size", "32", "--augment", "0"]
     flags += ["--dropout", "0.5", *["--use_cpu"] * (device == "cpu")]
     return _command(lambda folder: ["train", "--data", str(folder), "--output_dir", str(folder / "out"), *flags])
-
-
-def cold_start(model: str, device: str) -> Job:
-    command = [sys.executable, "-m", "amr_sarcasm", "predict", "--model", model]
-    return lambda pairs: subprocess.run(
-        [*command, f"--comment={pairs['comment'][0]}", f"--response={pairs['response'][0]}"],
-        check=True,
-        capture_output=True,
-    )
 
 
 def distilbert(model: str, device: str) -> Job:

@@ -1,181 +1,140 @@
-"""How good a model is, beside baselines from the same rows. Prints Markdown.
+"""Score any models on every test set, beside TF-IDF trained on the shipped model's mix. Prints Markdown.
 
-python -m benchmarks.quality SARC_SAMPLE_FOLDER FIGLANG_FOLDER [--model M] [--teacher T [--teacher_reads response]]
+python -m benchmarks.quality DATA_FOLDER [--model pretrained teacher ...] [--split validation]
+
+The mix is read from where `make pretrained STEPS="prepare mine"` leaves it. A slow model's scores are kept.
 """
 
 import argparse
-import json
-import random
-import re
-import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import torch
+import pandas as pd
 
-from amr_sarcasm import Scorer, load_pairs
-from amr_sarcasm.evaluation.metrics import classification_metrics, intervals, precision_at_share
-from amr_sarcasm.exporting.export import export
+from amr_sarcasm import Scorer
+from amr_sarcasm.checkpoints import find_model, kind_of
+from amr_sarcasm.evaluation.metrics import central_95, classification_metrics, resampled
 from amr_sarcasm.markdown import markdown_table, percent
-from amr_sarcasm.scoring.probabilities import logit, sigmoid
+from amr_sarcasm.scoring.probabilities import sigmoid
 from amr_sarcasm.study.baselines import fit_bag_of_words
-from amr_sarcasm.training import augmentation
-from amr_sarcasm.training.arguments import has_fast_bfloat16
 from amr_sarcasm.training.teachers import Teacher
+from scripts.pretrained.recipe import CORPORA as MIX
+from scripts.pretrained.recipe import RECIPE
 
-from .sincere_sentences import SENTENCES
+from .behaviour import behaviour
+from .held_out import CORPORA, held_out_sets
 
-Rows = dict[str, list]
+Model = Callable[[Sequence[str], Sequence[str]], np.ndarray]
 
-_FORMS = {
-    "as they are": lambda example, *_: example,
-    "without the comment": augmentation.without_comment,
-    "among sincere sentences": augmentation.with_more_sentences,
-    "with emoji": augmentation.with_emoji,
-    "with a link": augmentation.with_link,
-    "with a unit such as km/s": augmentation.with_unit,
-    "with /s, so all sarcastic": augmentation.with_marker,
-}
+# F1 on the official tests, by large transformers or their ensembles trained on that one corpus.
+_SPECIALISTS = {"isarcasm": "60.5", "semeval-2018": "71", "figlang-twitter": "79 (second place)"}
 
 
-def _accuracy(labels: list[int], probabilities: np.ndarray) -> str:
-    truth, flagged = np.array(labels, dtype=int), probabilities >= 0.5
-    return percent((flagged == truth).mean(), intervals(truth, flagged)["accuracy"])
+class Measured(NamedTuple):
+    markdown: str
+    error_rates: dict[str, float]  # the mean over the sets that have both labels
 
 
-def _against_baselines(scorer: Scorer, teacher: Teacher | None, sarc: dict[str, Rows], figlang: Rows) -> str:
-    words = fit_bag_of_words(sarc["train"], sarc["validation"])
-    models = {
-        "this model": scorer.probabilities,
-        "word and character TF-IDF of the response": lambda _, responses: words.predict_proba(responses)[:, 1],
-        "majority class of train": lambda _, responses: np.full(len(responses), np.mean(sarc["train"]["label"])),
-    }
-    if teacher:
-        models[f"{teacher.config.model_type} teacher"] = lambda *texts: sigmoid(teacher.log_odds(*texts))
-    rows = (
-        [
-            name,
-            *(_accuracy(each["label"], score(each["comment"], each["response"])) for each in (sarc["test"], figlang)),
+def _bag_of_words() -> Model:
+    """Each corpus has its weight in the mix, shared equally between its labels."""
+    parts = []
+    for name, weight in RECIPE["student"]["weights"].items():
+        if weight:
+            rows = pd.read_parquet(MIX / name / "train.parquet")
+            shares = rows["label"].map(rows["label"].value_counts(normalize=True))
+            parts.append(rows.assign(weight=weight / shares / rows["label"].nunique()))
+    train = pd.concat(parts).groupby(["response", "label"], as_index=False)["weight"].sum()
+    model = fit_bag_of_words(
+        train.to_dict("list"), pd.read_parquet(MIX / "sarc-sample/validation.parquet").to_dict("list")
+    )
+    return lambda _, responses: model.predict_proba(responses)[:, 1]
+
+
+def _model(name: str) -> Model:
+    if kind_of(find_model(name)) in ("checkpoint", "export"):
+        return Scorer(name).probabilities
+    teacher = Teacher(name, None, use_cpu=False)
+    return lambda *texts: sigmoid(teacher.log_odds(*texts))
+
+
+class _Result:
+    def __init__(self, model: Model, rows: dict[str, list]) -> None:
+        labels, found = np.array(rows["label"]), model(rows["comment"], rows["response"])
+        self.scores, self.samples = classification_metrics(labels, found), resampled(labels, found)
+        alone = model([""] * len(labels), rows["response"]) if any(rows["comment"]) else None
+        self.alone = None if alone is None else classification_metrics(labels, alone)
+
+    def cell(self, metric: str) -> str:
+        return percent(self.scores[metric], central_95(self.samples[metric]))
+
+
+def _mean_auc(results: list[_Result]) -> str:
+    samples = np.mean([result.samples["auc"] for result in results], axis=0)
+    return percent(np.mean([result.scores["auc"] for result in results]), central_95(samples))
+
+
+def measure(data: Path, names: Sequence[str], split: str = "test", baseline: bool = True) -> Measured:
+    sets = held_out_sets(data, split)
+    models = {name: _model(name) for name in names} | ({"TF-IDF": _bag_of_words()} if baseline else {})
+    results = {each: [_Result(model, rows) for model in models.values()] for each, rows in sets.items()}
+    praise = results.pop("praise")
+
+    def rows(metric: str, chosen: Sequence[str] = tuple(results)) -> list[list[str]]:
+        return [
+            [f"{each} ({len(sets[each]['label']):,})", *(result.cell(metric) for result in results[each])]
+            for each in chosen
         ]
-        for name, score in models.items()
-    )
-    header = [
-        "Trained on the same rows",
-        f"SARC sample test ({len(sarc['test']['label']):,})",
-        f"FigLang test, last turn as context ({len(figlang['label']):,})",
+
+    means = [_mean_auc([results[each][at] for each in CORPORA]) for at in range(len(models))]
+    majorities = (percent(max(share := np.mean(sets[each]["label"]), 1 - share)) for each in results)
+    others = [
+        [
+            f"positive app reviews flagged ({len(sets['praise']['label']):,})",
+            *(percent(1 - each.scores["accuracy"], central_95(1 - each.samples["accuracy"])) for each in praise),
+        ],
+        [
+            "calibration error on sarc-sample",
+            *(percent(each.scores["calibration_error"]) for each in results["sarc-sample"]),
+        ],
     ]
-    return markdown_table(header, rows)
-
-
-def _typed_forms(scorer: Scorer, test: Rows, figlang: Rows, threads: Rows) -> str:
-    examples = list(map(augmentation.Example, test["comment"], test["response"], test["label"]))
-    sincere, rng = [each.response for each in examples if not each.target], random.Random(1)
-    sets = {f"test rows {name}": [form(each, rng, sincere) for each in examples] for name, form in _FORMS.items()}
-    natural = zip(figlang["comment"], figlang["response"], figlang["label"], strict=True)
-    sets["FigLang replies of several sentences"] = [each for each in natural if re.search(r"[.!?]\s+\w", each[1])]
-    sets["FigLang with whole threads"] = list(
-        zip(threads["comment"], threads["response"], threads["label"], strict=True)
-    )
-    rows = []
-    for name, members in sets.items():
-        comments, responses, labels = zip(*members, strict=True)
-        found = scorer.probabilities(comments, responses)
-        rows.append(
-            [
-                name,
-                f"{len(labels):,}",
-                _accuracy(labels, found),
-                percent((found >= 0.5).mean()),
-                percent(np.mean(labels)),
-            ]
-        )
-    return markdown_table(["Form", "Rows", "Accuracy", "Flagged", "Sarcastic"], rows)
-
-
-def _false_alarms(model: str | None) -> str:
-    scorers = Scorer(model), Scorer(model, prior=0.05)
-    rows = (
-        [name, len(texts), *(percent((scorer.probabilities(None, texts) >= 0.5).mean()) for scorer in scorers)]
-        for name, texts in SENTENCES.items()
-    )
-    return markdown_table(
-        ["Sincere, model-labelled, no comment", "Sentences", "Flagged", "Flagged with `--prior 0.05`"], rows
-    )
-
-
-def _rare_sarcasm(scorer: Scorer, sarc: dict[str, Rows]) -> str:
-    """Thresholds are for default probabilities."""
-    held_out, test = (
-        (np.array(sarc[split]["label"]), scorer.probabilities(sarc[split]["comment"], sarc[split]["response"]))
-        for split in ("validation", "test")
-    )
-    rows = []
-    for share in (0.01, 0.05, 0.5):
-        cuts = (
-            cut for cut in np.arange(0.5, 1, 0.005) if precision_at_share(held_out[0], held_out[1] >= cut, share) > 0.5
-        )
-        thresholds = {"the default": 0.5}
-        if share < 0.5:
-            if lowest := next(cuts, None):
-                thresholds["the lowest with most flags right on validation"] = lowest
-            thresholds[f"the same flags as `--prior {share}`"] = sigmoid(logit(scorer.prior) - logit(share))
-        for name, cut in thresholds.items():
-            flagged = test[1] >= cut
-            rows.append(
-                [
-                    f"{share:.0%}",
-                    f"{cut:.3f}, {name}",
-                    f"{flagged.sum():,}",
-                    percent(precision_at_share(test[0], flagged, share)),
-                    percent(flagged[test[0] == 1].mean()),
-                ]
-            )
-    return markdown_table(["Share of sarcasm", "`--threshold`", "Test rows flagged", "Precision", "Recall"], rows)
-
-
-def _arithmetic(model: str | None, test: Rows) -> str:
-    texts, rows = (test["comment"], test["response"]), []
-    with tempfile.TemporaryDirectory() as folder:
-        export(model, Path(folder), int8=True)
-        for name, source in {"float32": model, "bfloat16": model, "int8": folder}.items():
-            if name == "bfloat16" and not has_fast_bfloat16(use_cpu=True):
-                continue  # the LSTMs would multiply in float32
-            scorer = Scorer(source, device="cpu")
-            with torch.autocast("cpu", enabled=name == "bfloat16"):
-                together = scorer.probabilities(*texts)
-                alone = np.concatenate([scorer.probabilities(*pair) for pair in list(zip(*texts, strict=True))[:2000]])
-            scores = classification_metrics(np.array(test["label"]), together)
-            moved = np.abs(alone - together[: len(alone)]).max()
-            rows.append([name, f"{100 * scores['accuracy']:.2f}", f"{scores['calibration_error']:.3f}", f"{moved:.1e}"])
-    return markdown_table(
-        ["Arithmetic", "Test accuracy", "Calibration error", "Most that a batch moved a probability (2,000 pairs)"],
-        rows,
-    )
-
-
-def measure(sarc_folder: Path, figlang_folder: Path, model: str | None, teacher: str | None, reads: str) -> str:
-    sarc = {split: load_pairs(sarc_folder / f"{split}.parquet")[:] for split in ("train", "validation", "test")}
-    threads = load_pairs(figlang_folder / "test.jsonl")[:]
-    with (figlang_folder / "test.jsonl").open(encoding="utf-8") as file:
-        figlang = threads | {"comment": [json.loads(line)["context"][-1] for line in file]}
-    scorer = Scorer(model)
-    large = Teacher(teacher, None, not torch.cuda.is_available(), reads) if teacher else None
-    sections = {
-        "Accuracy beside baselines": _against_baselines(scorer, large, sarc, figlang),
-        "What people type": _typed_forms(scorer, sarc["test"], figlang, threads),
-        "False alarms": _false_alarms(model),
-        "When sarcasm is rare": _rare_sarcasm(scorer, sarc),
-        "Cheaper arithmetic": _arithmetic(model, sarc["test"]),
+    alone = [
+        [each, *(f"{percent(one.scores['auc'])}, {percent(one.alone['auc'])}" for one in found)]
+        for each, found in results.items()
+        if found[0].alone
+    ]
+    header = [f"{split.capitalize()} set (rows)", *models]
+    tables = {
+        "AUC": markdown_table(header, [*rows("auc"), [f"**mean of {', '.join(CORPORA)}**", *means]]),
+        "Accuracy": markdown_table(
+            [*header, "majority"], [[*row, most] for row, most in zip(rows("accuracy"), majorities, strict=True)]
+        ),
+        "F1 beside specialists": markdown_table(
+            [*header, "published best, trained on that corpus"],
+            [[*row, best] for row, best in zip(rows("f1", list(_SPECIALISTS)), _SPECIALISTS.values(), strict=True)],
+        ),
+        "AUC with the comment, and without": markdown_table([f"{split.capitalize()} set", *models], alone),
+        "False alarms and calibration": markdown_table(["", *models], others),
+        **behaviour(names[0], data, split),
     }
-    return "\n\n".join(f"### {title}\n\n{table}" for title, table in sections.items())
+    preface = (
+        "In percent, with 95% bootstrap intervals, flagging from 0.5. Every row is scored, even one that would get no "
+        "verdict. TF-IDF is a logistic regression on the response's words and characters, trained on the same "
+        "labelled mix."
+    )
+    errors = {
+        name: round(1 - np.mean([found[at].scores["accuracy"] for found in results.values()]), 3)
+        for at, name in enumerate(names)
+    }
+    return Measured("\n\n".join([preface, *(f"### {title}\n\n{table}" for title, table in tables.items())]), errors)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sarc", type=Path)
-    parser.add_argument("figlang", type=Path)
-    parser.add_argument("--model")
-    parser.add_argument("--teacher")
-    parser.add_argument("--teacher_reads", choices=["pair", "response"], default="pair")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", nargs="+", default=["pretrained", "teacher"])
+    parser.add_argument("--split", choices=("validation", "test"), default="test")
+    parser.add_argument("--no_baseline", action="store_true", help="leave out TF-IDF, which takes minutes to fit")
     args = parser.parse_args()
-    print(measure(args.sarc, args.figlang, args.model, args.teacher, args.teacher_reads))
+    print(measure(args.data, args.model, args.split, not args.no_baseline).markdown)

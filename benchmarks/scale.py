@@ -3,7 +3,8 @@
 python -m benchmarks.scale corpus INDEX_FOLDER NEW_FOLDER  # from the official {train,test}-balanced.csv.bz2
 python -m benchmarks.scale sarc NEW_FOLDER
 python -m benchmarks.scale vectors GLOVE_FILE TABLE
-python -m benchmarks.scale predict TABLE EXPORT
+python -m benchmarks.scale predict TABLE MODEL
+python -m benchmarks.scale serial TABLE
 python -m benchmarks.scale threads
 python -m benchmarks.scale processes DATA_FOLDER
 """
@@ -20,7 +21,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
+from amr_sarcasm import load_pairs
 from amr_sarcasm.data.sarc.parsing import SourceFile, read_index
 
 _SARC_COMMENTS = 12_000_000
@@ -116,6 +119,44 @@ def predict(work: Path, table: str, model: str) -> None:
         )
 
 
+def serial(work: Path, table: str) -> None:
+    """The share of `amr predict` that holds Python's lock: all but ONNX Runtime and the tokenizer's own work."""
+    import onnxruntime
+
+    from amr_sarcasm.cli import main
+    from tokenization import pair_encoding
+
+    unlocked = [0.0]
+
+    def counted(function):
+        def call(*arguments):
+            start = time.perf_counter()
+            result = function(*arguments)
+            unlocked[0] += time.perf_counter() - start
+            return result
+
+        return call
+
+    def encode_texts(backend, texts, offsets):
+        return whole(
+            SimpleNamespace(
+                encode_special_tokens=True,
+                encode_batch_fast=lambda texts, **_: counted(backend.encode_batch_fast)(texts),
+            ),
+            texts,
+            offsets,
+        )
+
+    whole, pair_encoding.encode_texts = pair_encoding.encode_texts, encode_texts
+    onnxruntime.InferenceSession.run = counted(onnxruntime.InferenceSession.run)
+    rows = load_pairs(table).to_pandas()[:40_000]
+    rows.to_csv(work / "in.csv", index=False)
+    start = time.perf_counter()
+    main(["predict", str(work / "in.csv"), "--output", str(work / "out.csv"), "--threads", "1"])
+    seconds = time.perf_counter() - start
+    print(f"{len(rows) / seconds:,.0f} pairs a second on one core; {1 - unlocked[0] / seconds:.1%} is serial")
+
+
 def threads(work: Path) -> None:
     code = """
 import sys
@@ -162,7 +203,7 @@ def processes(work: Path, data: str) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (corpus, sarc, vectors, predict, threads, processes)}
+    jobs = {job.__name__: job for job in (corpus, sarc, vectors, predict, serial, threads, processes)}
     if len(sys.argv) < 2 or sys.argv[1] not in jobs:
         raise SystemExit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,6 +1,6 @@
 """Time every interface against its peer, in turns within one run.
 
-python -m benchmarks.speed SARC_SAMPLE_FOLDER FIGLANG_FOLDER [--device cuda] [--only TEXT]
+python -m benchmarks.speed DATA_FOLDER [--device cuda] [--only TEXT]
 """
 
 import argparse
@@ -36,7 +36,7 @@ class Case(NamedTuple):
     name: str
     ours: Run
     peer: Run
-    arithmetic: str | None = "float32"
+    arithmetic: str = "float32"
     passes: int = 1  # training costs three forward passes
 
 
@@ -53,21 +53,18 @@ def _cases(on_gpu: bool) -> list[Case]:
             Case("`pipeline`, batch 32", run("stock_pipeline", 512, 32), batched),
             Case("`pipeline`, batch 256", run("stock_pipeline", 256 / scale, 256), run("textbook", 256 / scale, 256)),
             Case("`Trainer`, batch 32", run("stock_trainer", 256), training, passes=3),
-            Case("`amr predict`, checkpoint", run("amr_predict", 2048), batched),
-            Case("`amr predict`, int8", run("amr_predict", 8192, model="paper-int8"), batched, "int8"),
+            Case("`amr predict`", run("amr_predict", 2048), batched),
+            Case("`amr predict --int8`", run("amr_predict", 4096, True), batched, "int8"),
         ]
         if pairs == "sarc":
-            shipped, distilbert = (
-                run("amr_predict", 32768, model="shipped-int8"),
-                run("distilbert", 1024, model="distilbert.onnx"),
-            )
-            cold = Run("cold_start", "paper-int8", pairs, 1), Run("cold_start", "paper", pairs, 1)
+            shipped, rounded = (run("amr_predict", 32768, int8, model="shipped") for int8 in (False, True))
+            distilbert = run("distilbert", 1024, model="distilbert.onnx")
             found += [
                 Case("`amr train`, batch 32", run("amr_train", 2560), training, fastest, passes=3),
-                Case("`amr predict`, shipped int8, against DistilBERT int8", shipped, distilbert, "int8"),
-                Case("cold start, export against checkpoint", *cold, None),
+                Case("shipped model, against DistilBERT in int8", shipped, distilbert),
+                Case("shipped model with `--int8`, against the same", rounded, distilbert, "int8"),
             ]
-        cases += [case for case in found if not (on_gpu and "int8" in case.ours.model)]
+        cases += [case for case in found if not (on_gpu and case.arithmetic == "int8")]
     return cases
 
 
@@ -76,8 +73,7 @@ def _measure(run: Run, work: Path, device: str) -> tuple[float, float]:
     pairs = workloads.read_pairs(work / f"{run.pairs}.parquet", run.rows)
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     job = getattr(contenders, run.contender)(str(work / run.model), device, *run.arguments)
-    if run.contender != "cold_start":
-        job({name: column[-32:] for name, column in pairs.items()})  # warm up
+    job({name: column[-32:] for name, column in pairs.items()})  # warm up
     start = time.perf_counter()
     job(pairs)
     rate = len(pairs["label"]) / (time.perf_counter() - start)
@@ -99,8 +95,7 @@ def _in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sarc", type=Path)
-    parser.add_argument("figlang", type=Path)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="", help="cases whose pairs and name contain this, such as 'sarc `pipeline`'")
@@ -115,7 +110,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = args.work or Path(scratch)
         work.mkdir(exist_ok=True)
-        workloads.write_pairs(args.sarc, args.figlang, work)
+        workloads.write_pairs(args.data, work)
         if not (work / "paper").exists():
             _in_new_process(workloads.write_models, work)
         if any(run.contender == "distilbert" for run in runs) and not (work / "distilbert.onnx").exists():
@@ -132,11 +127,12 @@ def main() -> None:
 def _row(case: Case, results: dict[Run, list[tuple[float, float]]], peaks: dict[str, float], work: Path) -> list[str]:
     (rates, memory), (peer_rates, peer_memory) = (zip(*results[run], strict=True) for run in (case.ours, case.peer))
     ratios = [ours / peer for ours, peer in zip(rates, peer_rates, strict=True)]
-    rate, cells = statistics.median(rates), ["", "", ""]
-    if case.arithmetic:
-        pairs = workloads.read_pairs(work / f"{case.ours.pairs}.parquet", min(case.ours.rows, 2048))
-        operations = case.passes * workloads.operations_per_pair(str(work / case.ours.model), pairs)
-        cells = [f"{rate * operations / peaks[case.arithmetic]:.0%}", f"{max(memory):.0f}", f"{max(peer_memory):.0f}"]
+    rate, pairs = (
+        statistics.median(rates),
+        workloads.read_pairs(work / f"{case.ours.pairs}.parquet", min(case.ours.rows, 2048)),
+    )
+    operations = case.passes * workloads.operations_per_pair(str(work / case.ours.model), pairs)
+    cells = [f"{rate * operations / peaks[case.arithmetic]:.0%}", f"{max(memory):.0f}", f"{max(peer_memory):.0f}"]
     spread = f"{statistics.median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})"
     speeds = (f"{each:,.{0 if each > 10 else 2}f}" for each in (rate, statistics.median(peer_rates)))
     return [case.ours.pairs, case.name, spread, *speeds, *cells]

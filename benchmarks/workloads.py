@@ -1,6 +1,7 @@
 """The pairs and models that the speed benchmark runs on."""
 
 import itertools
+import shutil
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,34 +9,42 @@ import pyarrow.parquet as pq
 import torch
 
 from amr_sarcasm import load_pairs
-from amr_sarcasm.exporting.export import export
 from modeling_amr import PRETRAINED, AMRConfig, AMRForSequenceClassification, AMRTokenizer
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _ROWS = 40_000
 
 
-def write_pairs(sarc: Path, figlang: Path, work: Path) -> None:
-    """Real pairs in file order, FigLang's whole threads, and pairs at both length limits."""
-    short = load_pairs(sarc / "train.parquet")[:_ROWS]
+def write_pairs(data: Path, work: Path) -> None:
+    """SARC pairs in file order, raw Reddit pairs, whole threads, long reviews, and pairs at the paper's limits."""
+    short = load_pairs(data / "sarc-sample/train.parquet")[:_ROWS]
+    raw = pq.read_table(data / "unlabelled/reddit-pairs.parquet").slice(0, _ROWS).to_pydict()
+    reviews = [
+        text for text in load_pairs(data / "unlabelled/app-reviews.parquet")["response"] if len(text.split()) > 25
+    ]
+    reviews = [" ".join(reviews[at : at + 1 + at % 6]) for at in range(2000)]  # of one to six real ones
     words = itertools.cycle(" ".join(short["comment"]).split())
     long = {
         side: [" ".join(itertools.islice(words, n)) for _ in range(2000)]
         for side, n in [("comment", 200), ("response", 100)]
     }
-    tables = {"sarc": short, "figlang": load_pairs(figlang / "train.jsonl")[:], "long": long | {"label": [0, 1] * 1000}}
+    tables = {
+        "sarc": short,
+        "figlang": load_pairs(data / "figlang-reddit/train.jsonl")[:],
+        "long": long | {"label": [0, 1] * 1000},
+    }
+    tables |= {"raw": raw, "reviews": {"comment": [""] * len(reviews), "response": reviews}}
     for name, table in tables.items():
         pq.write_table(pa.table(table), work / f"{name}.parquet")
 
 
 def write_models(work: Path) -> None:
     """Speed does not depend on the weights' values, so the model at the paper's sizes is untrained."""
-    tokenizer = AMRTokenizer.from_pretrained(PRETRAINED)
+    tokenizer = AMRTokenizer.from_pretrained(PRETRAINED, max_comment_length=200, max_response_length=100)
     torch.manual_seed(0)
     AMRForSequenceClassification(AMRConfig(vocab_size=len(tokenizer))).save_pretrained(work / "paper")
     tokenizer.save_pretrained(work / "paper")
-    export(str(work / "paper"), work / "paper-int8", int8=True)
-    export(PRETRAINED, work / "shipped-int8", int8=True)
+    shutil.copytree(PRETRAINED, work / "shipped")
 
 
 def write_distilbert(work: Path) -> None:

@@ -13,6 +13,7 @@ import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 from . import helpers  # noqa: E402
+from .stand_in_hub import TOKEN, Hub  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -98,3 +99,17 @@ def transformer(tmp_path_factory):
         folder
     )
     return folder
+
+
+@pytest.fixture
+def hub(tmp_path):
+    hub = Hub()
+    with helpers.serving(hub.handler()) as hub.url:
+        hub.env = {
+            "HF_ENDPOINT": hub.url,
+            "HF_HOME": str(tmp_path / "home"),
+            "HF_HUB_OFFLINE": "0",
+            "HF_HUB_DISABLE_XET": "1",
+            "HF_TOKEN": TOKEN,
+        }
+        yield hub

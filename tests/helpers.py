@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 from pathlib import Path
@@ -115,12 +116,12 @@ def run_in_process(capsys, args, status):
     return SimpleNamespace(stdout=out, stderr=err)
 
 
-def run(*command, status=0, env=None, **options):
+def run(*command, status=0, env=None, allow_traceback=False, **options):
     done = subprocess.run(
         list(map(str, command)), capture_output=True, text=True, timeout=300, env=os.environ | (env or {}), **options
     )
     assert done.returncode == status, done.stderr[-3000:]
-    assert "Traceback" not in done.stderr
+    assert allow_traceback or "Traceback" not in done.stderr
     return done
 
 
@@ -142,3 +143,28 @@ def serving(handler):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+@contextmanager
+def listening(command, port, env=None, **options):
+    """A server in a process of its own, stopped as a service manager would stop it."""
+    server = subprocess.Popen(list(map(str, command)), env=os.environ | (env or {}), **options)
+    try:
+        wait_until(lambda: server.poll() is not None or is_open(port))
+        assert server.poll() is None
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+def is_open(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

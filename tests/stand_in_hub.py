@@ -27,9 +27,14 @@ class Repository:
 class Hub:
     def __init__(self):
         self.repositories, self.blobs, self.url = {}, {}, ""
-        self.drops_commits = False
+        self.drops_commits, self.refusal = False, None
+        self.token, self.orgs = {"role": "write"}, []
         self.routes = {
-            ("GET", "/api/whoami-v2"): lambda body: {"name": OWNER, "auth": {"accessToken": {"role": "write"}}},
+            ("GET", "/api/whoami-v2"): lambda body: {
+                "name": OWNER,
+                "orgs": self.orgs,
+                "auth": {"accessToken": self.token},
+            },
             ("POST", "/api/validate-yaml"): lambda body: {},
             ("POST", "/api/repos/create"): self.create,
             ("POST", f"/api/models/{_REPO}/preupload/main"): self.preupload,
@@ -91,6 +96,8 @@ class Hub:
     def answer(self, method, path, body, authorization):
         if (method == "POST" or "whoami" in path) and authorization != f"Bearer {TOKEN}":
             return 401, {"error": "Invalid token"}
+        if self.refusal and "/commit/" in path:
+            return 403, {"error": self.refusal}
         for (verb, pattern), handle in self.routes.items():
             if verb == method and (match := re.fullmatch(pattern, path)):
                 try:

@@ -41,8 +41,8 @@ def test_data_parallel():
 
 
 def test_scorer_explain_and_train_use_the_gpu(checkpoint, data, amr, tmp_path):
-    scorer = Scorer(checkpoint)
-    assert scorer.backend.device.type == "cuda"
+    scorer = Scorer(checkpoint, device="cuda")
+    assert scorer.backend.runtime.model.device.type == "cuda"
     expected = probabilities(tiny_model())
     assert scorer.probabilities(*zip(*PAIRS, strict=True)) == pytest.approx(expected, abs=0.01)
     assert explain(*PAIRS[0], tiny_model().cuda(), tiny_tokenizer()).probability == pytest.approx(expected[0], abs=1e-3)

@@ -1,17 +1,17 @@
+import http.client
 import os
 import re
-import subprocess
 import sys
-import time
-import urllib.request
-from contextlib import suppress
 from pathlib import Path
 
-from playwright.sync_api import expect
+import pytest
+import requests
+from transformers import pipeline
 
 from amr_sarcasm import Scorer
+from modeling_amr import PRETRAINED
 
-from .helpers import ROOT, TINY, csv_rows, free_port, made_up_rows, python, run, write_csv
+from .helpers import NOUNS, ROOT, csv_rows, free_port, listening, made_up_rows, python, run, write_csv
 
 EXAMPLES = ROOT / "examples"
 
@@ -50,29 +50,29 @@ def test_from_a_users_csv_to_a_model(tmp_path):
     assert [row["prediction"] == "sarcastic" for row in scored] == [row["Snark"] == "Yes" for row in rows]
 
 
-def test_fine_tuning_pays(data):
-    lines = run(sys.executable, EXAMPLES / "fine_tuning_pays.py", data, *TINY, "--max_steps", 1).stdout.splitlines()
+def test_fine_tuning_pays(tmp_path):
+    """Both runs get the same rows and steps. Only a model that has met sarcasm knows the test rows' marker."""
+    write_csv(tmp_path / "train.csv", made_up_rows(60))
+    write_csv(tmp_path / "validation.csv", made_up_rows(20, seed=1))
+    unseen = [
+        {"response": f"The {noun} is at noon{' /s' * label}", "label": label} for noun in NOUNS for label in (0, 1)
+    ]
+    write_csv(tmp_path / "test.csv", unseen)
+    flags = ["--max_steps", 20, "--augment", 0, "--use_cpu"]
+    lines = run(sys.executable, EXAMPLES / "fine_tuning_pays.py", tmp_path, "random", *flags).stdout.splitlines()
     scores = {line.split(":")[0]: float(line.split()[-1]) for line in lines}
     assert scores["fine-tuned"] > max(scores["from scratch"], scores["majority class"])
 
 
-def test_the_app_in_a_browser(browser, tmp_path):
-    url = f"http://127.0.0.1:{(port := free_port())}"
-    app = subprocess.Popen(
-        [sys.executable, EXAMPLES / "app" / "app.py"], env=os.environ | {"GRADIO_SERVER_PORT": str(port)}, cwd=tmp_path
-    )
-    try:
-        for _ in range(240):
-            with suppress(OSError), urllib.request.urlopen(url):
-                break
-            time.sleep(0.5)
-        page = browser.new_page()
-        page.goto(url)
-        page.get_by_label("Response").fill("Oh wonderful, <b>thanks</b> /s")
-        page.get_by_role("button", name="Explain").click()
-        expect(page.get_by_label("Verdict")).to_have_value(re.compile("^sarcastic"), timeout=60_000)
-        expect(page.locator("svg image")).to_have_count(2)
-        assert "wonderful" in page.locator("svg text").all_text_contents()
-    finally:
-        app.kill()
-        app.wait()
+def test_the_http_example():
+    with listening([sys.executable, EXAMPLES / "serve_http.py", port := free_port()], port) as url:
+        pair = {"text": "They raised the rent.", "text_pair": "Yeah, because landlords are starving."}
+        found = requests.post(url, json={"inputs": [pair, "Thanks, that fixed it.", "[deleted]"]}).json()
+        stock = pipeline("text-classification", model=PRETRAINED, top_k=None)(
+            [pair, {"text": "Thanks, that fixed it."}]
+        )
+        assert found == [*([pytest.approx(each, abs=1e-4) for each in result] for result in stock), []]
+        assert requests.post(url, data="{").status_code == requests.post(url, json={"inputs": [{}]}).status_code == 400
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        connection.request("POST", "/", headers={"Content-Length": str(10**9)})
+        assert connection.getresponse().status == 413

@@ -11,22 +11,8 @@ from huggingface_hub import ModelCard
 from amr_sarcasm import Scorer
 from hub_cards import write_model_card
 
-from .helpers import AMR, TINY, WITHOUT_THE_PACKAGE, probabilities, python, read_json, run, serving, tiny_model
-from .stand_in_hub import TOKEN, Hub, Repository
-
-
-@pytest.fixture
-def hub(tmp_path):
-    hub = Hub()
-    with serving(hub.handler()) as hub.url:
-        hub.env = {
-            "HF_ENDPOINT": hub.url,
-            "HF_HOME": str(tmp_path / "home"),
-            "HF_HUB_OFFLINE": "0",
-            "HF_HUB_DISABLE_XET": "1",
-            "HF_TOKEN": TOKEN,
-        }
-        yield hub
+from .helpers import AMR, TINY, WITHOUT_THE_PACKAGE, probabilities, python, read_json, run, tiny_model
+from .stand_in_hub import TOKEN, Repository
 
 
 def test_push_then_a_stranger_runs_the_cards_snippet(hub, trained, tmp_path):
@@ -93,11 +79,50 @@ def test_training_from_a_glove_release_pushes_a_model_that_scores_by_name(hub, d
 def test_a_refusal_and_a_dropped_connection(hub, checkpoint):
     before = {path: path.read_bytes() for path in checkpoint.iterdir()}
     refused = run(*AMR, "push", checkpoint, "tester/m", env=hub.env | {"HF_TOKEN": "hf_wrong"}, status=1)
-    assert "refused the token" in refused.stderr and "hf_wrong" not in refused.stderr
+    assert "Invalid token" in refused.stderr and "hf_wrong" not in refused.stderr
     hub.drops_commits = True
     assert "run `amr push` again" in run(*AMR, "push", checkpoint, "tester/m", "--public", env=hub.env, status=1).stderr
     assert hub.repositories["tester/m"] == Repository(private=False)
     assert {path: path.read_bytes() for path in checkpoint.iterdir()} == before
+
+
+def test_the_hubs_own_reason_is_shown(hub, checkpoint):
+    hub.refusal = "Private repository storage limit reached"
+    message = run(*AMR, "push", checkpoint, "tester/m", env=hub.env, status=1).stderr
+    assert hub.refusal in message and "hf auth login" not in message
+
+
+def fine_grained(name, *permissions):
+    return {"role": "fineGrained", "fineGrained": {"scoped": [{"entity": {"name": name}, "permissions": permissions}]}}
+
+
+@pytest.mark.parametrize(
+    ("token", "repository", "may"),
+    [
+        ({"role": "read"}, "m", False),
+        ({"role": "write"}, "stranger/m", False),
+        ({"role": "write"}, "Team/m", True),
+        (fine_grained("tester", "repo.content.read"), "m", False),
+        (fine_grained("tester", "repo.write"), "team/m", False),
+        (fine_grained("team/m", "repo.write"), "team/m", True),
+    ],
+)
+def test_the_early_check_knows_where_a_token_may_write(hub, token, repository, may):
+    hub.token, hub.orgs = token, [{"name": "team", "roleInOrg": "write"}]
+    script = """
+import sys, hub_cards
+try:
+    print(hub_cards.check_token(sys.argv[1]))
+except PermissionError:
+    print("refused")
+"""
+    assert python(script, repository, env=hub.env).stdout.strip() == (repository if may else "refused")
+
+
+def test_a_licence_is_spelled_as_the_hub_wants(trained, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "model")
+    write_model_card(folder, read_json(folder / "train_results.json") | {"license": "MIT"})
+    assert ModelCard.load(folder / "README.md").data.license == "mit"
 
 
 def test_training_checks_the_token_before_it_starts(amr, data, tmp_path):

@@ -1,9 +1,13 @@
 import datetime
 import decimal
 import json
+import os
+import pty
 import resource
 import shlex
+import subprocess
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -45,10 +49,11 @@ def test_every_row_and_column_comes_out_in_order(predict, tmp_path):
 
 
 def test_the_closing_line_counts_what_was_not_read(predict, tmp_path):
-    texts = ["", "[deleted]", " [removed] ", "so " * 101, "qq ww so", "so great"]
+    texts = ["", "[deleted]", "[ Removed by Reddit ]", "so " * 101, "[removed] is odd", "so great"]
     done = predict(write_jsonl(tmp_path / "in.jsonl", [{"text": text} for text in texts]))
     assert [row["prediction"] is None for row in json_rows(done.stdout)] == [True] * 3 + [False] * 3
-    assert "6 rows: 3 empty or deleted (no verdict), 1 truncated, 1 of mostly unknown words" in done.stderr
+    flagged = sum(row["prediction"] == "sarcastic" for row in json_rows(done.stdout))
+    assert f"6 rows: {flagged} flagged as sarcastic; 1 truncated. No verdict: 3 empty or deleted" in done.stderr
 
 
 MIXED = [
@@ -90,15 +95,48 @@ def test_parquet_output_keeps_types_and_spells_mixed_ones_as_json(predict, tmp_p
     assert found["big"] == [str(2**70), None]
 
 
+def test_xlsx_output_keeps_text_as_text_and_long_ids_whole(predict, tmp_path):
+    texts = ["@you =1+1", "=1+1", "#N/A", "007", "a\r\nb\x1b", "_x0041_"]
+    rows = [{"id": 1542660123456789012 + at, "text": text, "likes": at} for at, text in enumerate(texts)]
+    predict(write_jsonl(tmp_path / "in.jsonl", rows), "--output", tmp_path / "out.xlsx")
+    header, *cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_rows()
+    assert [cell.value for cell in header] == ["id", "text", "likes", "prediction", "probability"]
+    assert {tuple(cell.data_type for cell in row) for row in cells} == {tuple("ssnsn")}
+    assert [row[0].value for row in cells] == [str(row["id"]) for row in rows]
+    assert [row["text"] for row in csv_rows(predict(tmp_path / "out.xlsx").stdout)][2:] == texts[2:]
+
+    too_long = write_jsonl(tmp_path / "long.jsonl", [{"text": "so " * 11_000}])
+    assert "32,767" in predict(too_long, "--output", tmp_path / "long.xlsx", status=1).stderr
+    assert not (tmp_path / "long.xlsx").exists()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "start"), [("utf-8-sig", b"\xef\xbb\xbft"), ("utf-16", b"\xef\xbb\xbft"), ("utf-8", b"text")]
+)
+def test_csv_output_keeps_its_inputs_byte_order_mark(predict, tmp_path, encoding, start):
+    (tmp_path / "in.csv").write_text("text\ncafé\n", encoding=encoding)
+    predict(tmp_path / "in.csv", "--output", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("write", [write_csv, write_jsonl])
+def test_a_terminal_gets_no_escape_sequence(exported, tmp_path, write):
+    source = write(tmp_path / "in", [{"text": "so \x1b]0;title\x07 \x9b2J great"}])
+    screen, terminal = pty.openpty()
+    subprocess.run([*AMR, "predict", source, "--model", exported], stdout=terminal, check=True)
+    shown = os.read(screen, 4096).decode()
+    assert "great" in shown and not set(shown) & set("\x1b\x07\x9b")
+
+
 BROKEN = 'comment,response\na,first\nb,"unclosed\nc,second\nd,too,many\n'
 
 
 def test_a_broken_line_is_named_before_the_model_loads_and_nothing_is_lost(amr, tmp_path):
     (tmp_path / "in.csv").write_text(BROKEN)
-    (tmp_path / "out.csv").write_text("earlier results")
+    (tmp_path / "out.csv").write_text("text,prediction,probability\nso,sarcastic,0.9\n")
     done = amr("predict", tmp_path / "in.csv", "--output", tmp_path / "out.csv", "--model", "absent", status=1)
     assert "line 3" in done.stderr and "--on_error skip" in done.stderr
-    assert (tmp_path / "out.csv").read_text() == "earlier results"
+    assert (tmp_path / "out.csv").read_text() == "text,prediction,probability\nso,sarcastic,0.9\n"
 
 
 def test_skipped_lines_go_to_a_rejects_file(predict, tmp_path):
@@ -141,7 +179,7 @@ def test_a_full_disk_leaves_no_file(exported, tmp_path, name):
         (["predict", "--response", "so", "--model", "absent/model"], "found no folder absent/model"),
         (["predict", "--response", "so", "--model", "."], "found no config.json"),
         (["predict", "--comment", "so"], "Expected either"),
-        (["predict", "in.csv", "--output", "out.xlsx"], "ends in .csv"),
+        (["predict", "in.csv", "--output", "out.xls"], "ends in .csv"),
         (["predict", "in.csv", "--response_column", "reply"], "Found the columns 'text'"),
         (["evaluate", "--data", "in.csv"], "Expected a label column in in.csv. Found the columns 'text'"),
         (["evaluate", "--data", "sarc:all"], "main-balanced"),

@@ -1,5 +1,6 @@
 import bz2
 import json
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
@@ -107,6 +108,25 @@ for config in ["main-balanced", "cascade", "pol-balanced"]:
         first, second, failure = python(script, url, env=env).stdout.splitlines()
     assert first == second == "20"
     assert f"{url}/pol/comments.json.bz2" in failure and "one folder" in failure
+
+
+def test_a_slow_download_has_no_deadline_and_shows_progress(tmp_path):
+    class Slow(SimpleHTTPRequestHandler):
+        def copyfile(self, source, output):
+            time.sleep(0.6)
+            super().copyfile(source, output)
+
+    write_corpus(tmp_path / "main", compress=True)
+    script = """
+import sys, aiohttp
+aiohttp.client.DEFAULT_TIMEOUT = aiohttp.ClientTimeout(total=0.2)  # its five minutes, scaled down
+from amr_sarcasm import load_sarc
+print(load_sarc(sarc_url=sys.argv[1])["test"].num_rows)
+"""
+    with serving(partial(Slow, directory=tmp_path)) as url:
+        env = {"HF_HUB_OFFLINE": "0", "HF_ENDPOINT": url, "HF_DATASETS_DISABLE_PROGRESS_BARS": "0"}
+        done = python(script, url, env=env)
+    assert done.stdout.strip() == "20" and "Downloading" in done.stderr
 
 
 def test_train_and_evaluate(tmp_path, amr):

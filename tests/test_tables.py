@@ -10,11 +10,11 @@ from pathlib import Path
 import openpyxl
 import pandas
 import pytest
-import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
 from amr_sarcasm import load_pairs
+from amr_sarcasm.data.streams import zstd
 
 from .helpers import write_jsonl
 
@@ -59,7 +59,7 @@ FORMS = {
     "t.csv.gz": gzip.compress(CSV.encode()),
     "t.csv.bz2": bz2.compress(CSV.encode()),
     "t.jsonl.xz": lzma.compress(JSONL.encode()),
-    "two-frames.zst": zstandard.compress(JSONL.encode()[:30]) + zstandard.compress(JSONL.encode()[30:]),
+    "two-frames.zst": zstd.compress(JSONL.encode()[:30]) + zstd.compress(JSONL.encode()[30:]),
     "t.jsonl": "\n" + JSONL.replace("\n", "\r\n\r\n"),
     "lines.json": JSONL,
     "array.json": json.dumps(ROWS, indent=2),
@@ -143,7 +143,7 @@ def test_named_columns_settle_it_and_are_reported(tmp_path, capsys):
         ("t.jsonl", '{"text": "a"}\n{"text": {"b": 1}}\n', "line 2 .* nested"),
         ("t.json", json.dumps(ROWS)[:-9], "item 3 is broken"),
         ("t.gz", gzip.compress(CSV.encode())[:-9], "truncated"),
-        ("t.zst", zstandard.compress(JSONL.encode())[:-9], "truncated"),
+        ("t.zst", zstd.compress(JSONL.encode())[:-9], "truncated"),
         ("t.parquet", FORMS["t.parquet"][:-9], "truncated"),
         ("t.xlsx", FORMS["t.xlsx"][:-99], "truncated"),
     ],
@@ -162,8 +162,8 @@ def test_bytes_that_do_not_fit_the_encoding_name_their_line(tmp_path):
 def test_utf_8_is_never_mistaken_for_windows_text(tmp_path):
     late = "text\n" + ("plain " * 200 + "\n") * 1000 + "café\n"
     assert load(tmp_path, "late.csv", late)[-1]["response"] == "café"
-    with pytest.raises(ValueError, match="line 3 .* --encoding"):
-        load(tmp_path, "mixed.csv", "text\ncafé\n".encode() + "café\n".encode("cp1252"))
+    with pytest.raises(ValueError, match="line 1003 .* --encoding"):
+        load(tmp_path, "mixed.csv", late.encode() + "café\n".encode("cp1252"))
 
 
 def test_threads_across_files_in_any_order(tmp_path, capsys):

@@ -1,3 +1,5 @@
+import pickle
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -50,6 +52,7 @@ def test_one_text_is_a_response_but_an_empty_response_leaves_the_comment_a_comme
 
 def test_special_tokens_typed_by_a_user_are_text():
     assert TOKENIZER("[PAD]").tokens() == TOKENIZER("[SEP]").tokens() == ["[UNK]", "[UNK]", "⇪", "[UNK]"]
+    assert pickle.loads(pickle.dumps(TOKENIZER))("so [PAD]") == TOKENIZER("so [PAD]")
 
 
 @pytest.mark.parametrize(
@@ -64,6 +67,20 @@ def test_special_tokens_typed_by_a_user_are_text():
         ("40 MB/s", "40 mb ⇪ / s"),
         ("see https://example.com/s or someone@example.com", "see link or link"),
         ("10000 times", "10000 times"),
+        ("> they starve /s\n\nThey do not.", "they do not ."),
+        ("No.\n&gt; yes /s\n &gt;&gt; yes\nNever", "no . never"),
+        (">implying so", "> implying so"),
+        ("ugh\n>:(\n>50% agree", "ugh > :( > 50 % agree"),
+        ("@one @two_2: fine, @three. ask u/four", "fine , . ask"),
+        ("fine #Sarcasm", "fine /s"),
+        ("fine /sarc", "fine /s"),
+        ("What we needed /s", "what we needed /s"),
+        ("a government shutdown /s", "a government shutdown /s"),
+        ("You forgot the /s", "you forgot the tag"),
+        ('type "/s" there', 'type " tag " there'),
+        ("Run dir /s", "run dir tag"),
+        ("del *.tmp /q /s", "del * . tmp / q tag"),
+        ("oh 🤦🏽‍♂️🙄", "oh 🤦 🙄"),
     ],
 )
 def test_words(text, words):
@@ -82,6 +99,19 @@ def test_capitals_add_their_mark_and_move_no_word_boundary(parts):
 )
 def test_typing_and_escapes_change_no_id(form):
     assert TOKENIZER(form)["input_ids"] == TOKENIZER('I\'m "late"')["input_ids"]
+
+
+def test_no_formatting_character_changes_an_id():
+    marks = [chr(code) for code in range(0x110000) if unicodedata.category(chr(code)) == "Cf"]
+    found = TOKENIZER([f"{mark}oh gr{mark}eat {mark}/s{mark}" for mark in marks])["input_ids"]
+    assert found == [TOKENIZER("oh great /s")["input_ids"]] * len(marks)
+
+
+def test_a_huge_text_is_read_at_its_ends_with_true_offsets():
+    comment = "bus " * 30_000 + "train"
+    encoding = TOKENIZER(comment, "great " * 30_000 + "/s", return_offsets_mapping=True)
+    assert [side[-1] for side in sides(encoding)] == ["train", "/s"]
+    assert comment[slice(*encoding["offset_mapping"][199])] == "train"
 
 
 @settings(max_examples=400)
@@ -127,6 +157,7 @@ def test_the_vocabulary_holds_nothing_private():
         "ask 5550123456 at jo@example.com",
         "jo@example.com or 5550123456 in 2024",
         "2024",
+        "quillfeather wrote\nto quillfeather",
     ]
     assert choose_vocabulary(count_words(SPLITTER, texts), 100) == ["[PAD]", "[UNK]", "2024", "ask", "link"]
 

@@ -33,6 +33,7 @@ def test_a_run_learns_and_reports_what_the_saved_model_scores(trained, data):
     assert scores["this model"]["accuracy"] == accuracy_score(labels, found >= 0.5) > 0.95
     assert scores["majority class"]["accuracy"] < 0.7
     assert {path.suffix for path in trained.iterdir()} == {".py", ".json", ".md", ".safetensors"}
+    assert (trained / "model.safetensors").stat().st_mode == (trained / "config.json").stat().st_mode
 
 
 def test_the_card_holds_the_runs_figures_and_nothing_local(trained, data):
@@ -110,7 +111,7 @@ def test_it_stops_early_and_keeps_the_lowest_validation_loss(amr, tmp_path):
 def test_fine_tuning_adds_words_and_stores_halves(amr, trained, tmp_path):
     rows = [row | {"response": row["response"] + " zeppelin"} for row in made_up_rows(100)]
     out = tmp_path / "out"
-    flags = ["--model", trained, "--max_steps", 2, "--weights_dtype", "float16"]
+    flags = ["--model", trained, "--max_steps", 2, "--weights_dtype", "float16", "--own_words", "--folds", 0]
     done = amr("train", "--data", write_csv(tmp_path / "t.csv", rows), "--output_dir", out, *flags)
     assert all(name in done.stdout for name in ("average_precision", "starting model", "majority class"))
     assert AMRTokenizer.from_pretrained(out).tokenize("zeppelin") == ["zeppelin"]
@@ -135,37 +136,40 @@ def test_calibration_recovers_the_truth_and_folds_it_into_the_weights(sarcastic_
     labels = np.array([0] * 20_000 + [1] * sarcastic_rows)
     x = np.random.default_rng(0).normal(2 * labels - 1)
     model = tiny_model()
-    temperature, offset = calibrate(model, 3 * (2 * x - 0.4), labels)
+    calibration = calibrate(3 * (2 * x - 0.4), labels, share=0.5)
+    calibration.fold_into(model)
+    temperature, offset = calibration.temperature, calibration.offset
     assert (temperature, offset) == pytest.approx((3, 0.4), rel=0.1)
     before, after = (torch.tensor(probabilities(each)).logit() for each in (tiny_model(), model))
     torch.testing.assert_close(after, before / temperature + offset)
 
 
-def test_a_teacher_outweighs_the_labels_and_teaches_unlabelled_pairs(amr, trained, tmp_path):
-    noise = [row | {"label": number % 2} for number, row in enumerate(made_up_rows(100))]
-    unlabeled = write_csv(tmp_path / "more.csv", [{"text": row["response"]} for row in made_up_rows(300, seed=5)])
-    flags = [
-        "--teacher",
-        trained,
-        "--teacher_weight",
-        1,
-        "--unlabeled",
-        unlabeled,
-        "--learning_rate",
-        0.02,
-        "--max_steps",
-        60,
+@pytest.mark.parametrize("unlabelled", [False, True])
+def test_a_teacher_outweighs_the_labels_and_teaches_unlabelled_pairs(amr, trained, tmp_path, unlabelled):
+    """In each case, only one kind of row shows "oh great", so only that kind can have taught it."""
+    wrong = [row | {"label": 1 - row["label"]} for row in made_up_rows(200)]
+    flags = ["--teacher", trained, "--teacher_weight", 1, "--learning_rate", 0.02, "--max_steps", 60, "--folds", 0]
+    if unlabelled:
+        wrong = [row | {"response": "the " + row["response"].split()[-1]} for row in wrong]
+        flags += [
+            "--unlabeled",
+            write_csv(tmp_path / "more.csv", [{"text": row["response"]} for row in made_up_rows(300, 5)]),
+        ]
+    amr(
+        "train",
+        "--data",
+        write_csv(tmp_path / "t.csv", wrong),
+        "--output_dir",
+        tmp_path / "out",
+        *TINY,
+        *flags,
         "--eval_steps",
         60,
-    ]
-    amr("train", "--data", write_csv(tmp_path / "t.csv", noise), "--output_dir", tmp_path / "out", *TINY, *flags)
-    log_odds = (
-        Scorer(tmp_path / "out")
-        .branch_log_odds(None, [f"{start} {noun}" for start in ("oh great", "sorry to hear") for noun in NOUNS])
-        .sum(1)
     )
+    texts = [f"{start} {noun}" for start in ("oh great", "sorry to hear") for noun in NOUNS]
+    log_odds = Scorer(tmp_path / "out").log_odds(None, texts)
     assert log_odds[:10].min() > log_odds[10:].max()
-    assert read_json(tmp_path / "out" / "train_results.json")["rows"]["unlabeled"] == 300
+    assert read_json(tmp_path / "out" / "train_results.json")["rows"]["unlabeled"] == 300 * unlabelled
 
 
 def test_a_transformer_teacher_is_asked_for_its_label_and_cached(transformer, monkeypatch):
@@ -177,8 +181,11 @@ def test_a_transformer_teacher_is_asked_for_its_label_and_cached(transformer, mo
     results = stock([{"text": c, "text_pair": r} for c, r in zip(comments, responses, strict=True)])
     expected = [each["score"] for result in results for each in result if each["label"] == "LABEL_0"]
     assert 1 / (1 + np.exp(-found)) == pytest.approx(expected, abs=0.02)
-    monkeypatch.setattr(Teacher, "_load", lambda self: pytest.fail("the scores were not cached"))
-    assert Teacher(str(transformer), "0", use_cpu=True).log_odds(comments, responses).tolist() == found.tolist()
+    monkeypatch.setattr(Teacher, "scorer", property(lambda self: pytest.fail("the scores were not kept")))
+    assert (
+        Teacher(str(transformer), "0", use_cpu=True).log_odds(comments[::-1], responses[::-1]).tolist()
+        == found[::-1].tolist()
+    )
 
 
 def test_a_teacher_of_single_texts_is_not_shown_the_comment(transformer):
@@ -211,6 +218,6 @@ def test_splits_are_seeded_stratified_and_keep_comments_together():
 
 def test_each_processs_share_of_a_step_has_like_lengths():
     lengths = np.random.default_rng(0).integers(1, 100, 1000)
-    order = np.array(list(StepSampler(lengths, 16, by_length=True, seed=0)))
+    order = np.array(list(StepSampler(lengths, np.zeros(1000), [1], 16, by_length=True, seed=0)))
     assert set(order) == set(range(1000))
     assert np.ptp(lengths[order].reshape(-1, 8), axis=1).mean() < 3

@@ -115,6 +115,11 @@ def test_format_1_keeps_opening(kind):
     assert found == pytest.approx(expected["probabilities"], abs=1e-5)
 
 
+def test_format_1_keeps_its_own_way_of_reading():
+    tokenizer = AutoTokenizer.from_pretrained(STORED / "format-1" / "checkpoint", trust_remote_code=False)
+    assert tokenizer.tokenize("> @bus the /s\ngreat") == ["[UNK]", "[UNK]", "bus", "the", "/s", "great"]
+
+
 @pytest.mark.parametrize(("kind", "key"), [("checkpoint", "format_version"), ("export", "export_format_version")])
 def test_a_newer_format_is_refused(tmp_path, amr, kind, key):
     folder = shutil.copytree(STORED / "format-1" / kind, tmp_path / kind)

@@ -64,5 +64,5 @@ def groups(name: str, flags: dict[str, list[bool]]) -> str:
     title = (
         f"The {_SHOWN_GROUPS} largest of {len(flags):,} groups" if len(flags) > _SHOWN_GROUPS else "Flagged, by group"
     )
-    rows = ([value, _Figure(f"{count:,}"), _Figure(f"{share:.0%}"), share] for share, value, count in shares)
+    rows = ((value, _Figure(f"{count:,}"), _Figure(f"{share:.0%}"), share) for share, value, count in shares)
     return _framed(_table(title, [name, "Rows", "Flagged", ""], rows))

@@ -45,6 +45,7 @@ def serve(load_scorer: Callable[[], Scorer], **launch_options: Any) -> None:
             footer_links=[],
             max_file_size=f"{MAX_UPLOAD_MB}mb",
             enable_monitoring=False,
+            run_history=False,
             ssr_mode=False,
             quiet=True,
             prevent_thread_lock=True,

@@ -1,6 +1,7 @@
 """Try one reply."""
 
 import html
+from typing import Any
 
 import gradio as gr
 
@@ -43,7 +44,7 @@ def add_reply_tab(scorer: Scorer) -> None:
         examples = {gr.Button(f"Example: {name}", size="sm"): pair for name, pair in _EXAMPLES.items()}
     verdict = gr.HTML(elem_id="verdict")
 
-    judging = [button.click(judge, [comment, response], verdict, api_visibility="private")]
+    judging: list[Any] = [button.click(judge, [comment, response], verdict, api_visibility="private")]
     for example, pair in examples.items():
         judging.append(
             example.click(

@@ -78,5 +78,7 @@ def _report(error: Exception) -> int:
     if isinstance(error, BrokenPipeError):
         return 141  # as a process that `| head` ends
     advice = " Nothing was left half-written: free some space and run the command again." if is_full else ""
+    if isinstance(error, ModuleNotFoundError) and error.name:  # as in an install for scoring alone
+        advice = ". This needs the full install. In the amr-sarcasm folder, run: pip install ."
     print(printable(f"amr: error: {error}{advice}"), file=sys.stderr)
     return 1

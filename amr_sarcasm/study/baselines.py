@@ -28,7 +28,9 @@ def fit_bag_of_words(train: dict[str, list[Any]], validation: dict[str, list[Any
     )
     x, held_out = features.fit_transform(train["response"]), features.transform(validation["response"])
     models = [
-        LogisticRegression(C=strength, solver="liblinear", dual=True, random_state=0).fit(x, train["label"])
+        LogisticRegression(C=strength, solver="liblinear", dual=True, random_state=0).fit(
+            x, train["label"], train.get("weight")
+        )
         for strength in _STRENGTHS
     ]
     best = min(models, key=lambda model: log_loss(np.array(validation["label"]), model.predict_proba(held_out)[:, 1]))

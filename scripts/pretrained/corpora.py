@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.test_sets import app_reviews
+from benchmarks.held_out import app_reviews
 
 from . import composing
 

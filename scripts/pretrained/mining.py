@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from amr_sarcasm.training.teachers import Teacher
-from benchmarks.test_sets import app_reviews
+from benchmarks.held_out import app_reviews
 
 _PROBES = {
     "event": "Oh, that's wonderful news!",

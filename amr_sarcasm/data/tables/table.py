@@ -14,7 +14,7 @@ from ...console import require
 from ..streams import COMPRESSIONS, find_encoding, open_bytes, open_text
 from .delimited import read_delimited
 from .json_tables import holds_json_lines, read_json_document, read_json_lines
-from .records import BrokenRow, Row
+from .records import MAX_LINE_LENGTH, BrokenRow, Row
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
@@ -55,7 +55,8 @@ class Table:
             raise ValueError(f"{self.name} is an old or password-protected Excel file. Save it as plain xlsx or CSV.")
         self.encoding = self.options.encoding or find_encoding(self.path)
         with open_text(self.path, self.encoding) as text:
-            start = text.read(1 << 20).lstrip()
+            start = text.read(1 << 16).lstrip()
+            start += text.readline(MAX_LINE_LENGTH) + text.read(100)  # a first line may be long
         opening = "".join(start[:200].split())[:2]
         if opening in ("[{", "[]", '["', "[["):
             return "json"

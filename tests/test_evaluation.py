@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from amr_sarcasm.evaluation.metrics import classification_metrics, intervals, pr
 from amr_sarcasm.study.comparison import Study
 from amr_sarcasm.training.settings import VARIANTS
 
-from .helpers import TINY, csv_rows, read_json
+from .helpers import TINY, csv_rows, made_up_rows, read_json, tiny_model, tiny_tokenizer, write_csv
 
 
 def test_evaluate_and_its_report_agree_with_scikit_learn(amr, checkpoint, data, tmp_path):
@@ -28,19 +29,63 @@ def test_evaluate_and_its_report_agree_with_scikit_learn(amr, checkpoint, data, 
     expected |= {
         "macro_f1": metrics.f1_score(labels, flagged, average="macro"),
         "log_loss": metrics.log_loss(labels, found),
+        "auc": metrics.roc_auc_score(labels, found),
         "n": 60,
     }
     assert {name: result[name] for name in expected} == pytest.approx(expected)
 
     report = read_json(tmp_path / "report.json")
     assert report["confusion"] == metrics.confusion_matrix(labels, flagged).tolist()
-    utterance = 1 / (1 + np.exp(-scorer.branch_log_odds(rows["comment"], rows["response"])[:, 0]))
+    branches = scorer.scores(list(zip(rows["comment"], rows["response"], strict=True))).branches
+    utterance = 1 / (1 + np.exp(-branches[:, 0] - branches[:, 1].mean()))
     short = report["by_length"][0]
     assert (short["n"], short["utterance branch"]) == (60, metrics.accuracy_score(labels, utterance >= threshold))
     mistakes = csv_rows((tmp_path / "mistakes.csv").read_text())
     errors = [abs(float(row["probability"]) - (row["label"] == "sarcastic")) for row in mistakes]
     assert errors == pytest.approx(sorted(np.abs(found - labels)[flagged != labels], reverse=True))
     assert {"lengths.png", "curves.png", "report.md"} < {path.name for path in tmp_path.iterdir()}
+
+
+def test_several_models_share_one_table_with_paired_intervals(amr, trained, checkpoint, transformer, data, tmp_path):
+    twin = shutil.copytree(checkpoint, tmp_path / "twin")
+    models = list(map(str, (checkpoint, twin, trained, transformer)))
+    command = ["evaluate", "--data", data, "--model", *models, "--sarcasm_label", "LABEL_1"]
+    found = json.loads(amr(*command, "--json").stdout)
+    assert list(found["models"]) == models and found["models"][models[3]]["pairs_per_second"] > 0
+    assert found["differences"][str(twin)]["auc"] == {"value": 0, "interval": [0, 0]}  # only pairing gives this
+    assert found["differences"][str(trained)]["accuracy"]["interval"][0] > 0
+    assert sum(line.startswith("| ") for line in amr(*command).stdout.splitlines()) == 6
+
+
+def test_pairwise_accuracy_needs_only_shared_comments_and_deleted_rows_are_left_out(amr, trained, tmp_path):
+    rows = [
+        ("a", "oh great bus", 1),
+        ("a", "sorry to hear bus", 0),
+        ("a", "sorry to hear lunch", 0),
+        ("b", "sorry to hear game", 1),
+        ("b", "oh great game", 0),
+        ("b", "[deleted]", 1),
+        ("", "oh great train", 0),
+        ("", "sorry to hear train", 1),
+    ]
+    table = write_csv(
+        tmp_path / "t.csv", [dict(zip(["comment", "response", "label"], row, strict=True)) for row in rows]
+    )
+    found = json.loads(amr("evaluate", "--data", table, "--model", trained, "--json").stdout)
+    assert (found["pairwise_accuracy"], found["n"], found["no_verdict"]) == (pytest.approx(2 / 3), 7, 1)
+
+
+def test_figure_3_does_not_depend_on_which_head_holds_the_prior(amr, tmp_path):
+    table, reports = write_csv(tmp_path / "t.csv", made_up_rows(80, share=0.1)), []
+    for moved in (0, 4):
+        model = tiny_model()
+        model.utterance_head.bias.data[1] -= moved
+        model.conversation_head.bias.data[1] += moved / model.alpha.item()
+        for part in (model, tiny_tokenizer()):
+            part.save_pretrained(tmp_path / f"model{moved}")
+        amr("evaluate", "--data", table, "--model", tmp_path / f"model{moved}", "--report", tmp_path / str(moved))
+        reports.append(read_json(tmp_path / str(moved) / "report.json")["by_length"])
+    assert reports[0] == reports[1]
 
 
 def test_figures_that_can_be_worked_out_on_paper():
