@@ -1,4 +1,4 @@
-"""Tools around the AMR sarcasm model. Each loads on first use, so that `amr --help` and exports need no torch."""
+"""Tools around the AMR sarcasm model. Each loads on first use, so that `amr --help` and scoring need no torch."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .explaining.explanation import explain
     from .scoring.scorer import Scorer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["SARC", "Scorer", "explain", "load_pairs", "load_sarc"]
 
 _MODULES = {

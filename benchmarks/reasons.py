@@ -68,6 +68,5 @@ if __name__ == "__main__":
     print(f"\nAt both length limits: {_timed(explain, *longest, scorer)[1]:.2f} s")
     pairs = list(zip(sets["sarc-sample"]["comment"], sets["sarc-sample"]["response"], strict=True))[:2000]
     scores, plain = _timed(scorer.scores, pairs)
-    print(
-        f"--reasons on SARC pairs: {1 + _timed(list, reasons_for(scorer, pairs, scores))[1] / plain:.0f}x the scoring time"
-    )
+    _, explained = _timed(list, reasons_for(scorer, pairs, scores))
+    print(f"--reasons on SARC pairs: {1 + explained / plain:.0f}x the scoring time")

@@ -43,6 +43,8 @@ class Flat(Padded):
         return words.index_select(0, self.slots) if len(self.slots) < len(words) else words
 
     def max(self, words: Tensor) -> Tensor:
+        if len(self.lengths) == 1:
+            return words.amax(0, keepdim=True)
         text_of_word = (self.slots // self.mask.shape[1])[:, None].expand_as(words)
         lowest = words.new_full((len(self.lengths), words.shape[1]), -torch.inf)
         return lowest.scatter_reduce(0, text_of_word, words, "amax")

@@ -84,6 +84,8 @@ def encode_texts(backend: Tokenizer, texts: Sequence[str], offsets: bool = True)
     """Encode whole texts. Threads can share the backend."""
     if not backend.encode_special_tokens:  # a typed "[PAD]" is text; neither a file nor a pickle stores this
         backend.encode_special_tokens = True
+    if len(texts) <= 2:  # one pair, as a pipeline sends them: waking the library's threads would take longer
+        return [backend.encode(clean(text), add_special_tokens=False) for text in texts]
     encode = backend.encode_batch if offsets else backend.encode_batch_fast
     return encode([clean(text) for text in texts], add_special_tokens=False)
 
