@@ -95,7 +95,7 @@ class AMRTrainer(Trainer):
             model=model,
             args=args,
             train_dataset=train,
-            eval_dataset=validation,
+            eval_dataset=validation and validation.sort("length", keep_in_memory=True),
             processing_class=tokenizer,
             compute_metrics=_metrics,
             callbacks=[_Watch(settings.patience)],
@@ -126,8 +126,9 @@ class AMRTrainer(Trainer):
         return timings
 
     def log_odds(self, rows: Dataset) -> np.ndarray:
-        logits = np.asarray(self.predict(rows).predictions, dtype=float)
-        return logits[:, 1] - logits[:, 0]
+        order = np.argsort(rows["length"][:], kind="stable")  # spares the padding
+        logits = np.asarray(self.predict(rows.select(order, keep_in_memory=True)).predictions, dtype=float)
+        return (logits[:, 1] - logits[:, 0])[np.argsort(order)]
 
     def compute_loss(
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
