@@ -9,6 +9,7 @@ from torch.autograd.function import once_differentiable
 
 # PyTorch sends float32 products to MKL. On AMD processors, oneDNN is twice as fast with AVX-512, and slower without.
 PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_ROUNDED_FROM = 128  # rows
 _ONEDNN_FROM = 700_000  # multiplications; below this, calling oneDNN costs more than it saves
 
 
@@ -59,10 +60,16 @@ def onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Ten
     return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
 
 
+def _rounded_up(x: Tensor) -> Tensor:
+    """With rows of zeros, up to one of eight counts in each octave. oneDNN compiles a kernel for every new shape."""
+    extra = -len(x) % (1 << max(0, len(x).bit_length() - 4))
+    return nn.functional.pad(x, (0, 0, 0, extra)) if extra and len(x) > _ROUNDED_FROM else x
+
+
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`x @ weight.T + bias` without autograd."""
     if pays_to_call_onednn(len(x), weight):
-        return onednn_product(x, weight, bias)
+        return onednn_product(_rounded_up(x), weight, bias)[: len(x)]
     return nn.functional.linear(x, weight, bias)
 
 
@@ -94,7 +101,10 @@ class _Linear(torch.autograd.Function):
 
 def weight_gradient(grad: Tensor, x: Tensor) -> Tensor:
     """`grad.T @ x`. oneDNN copies a transposed left operand, so the narrower one goes there."""
-    return product(grad.T, x.T) if grad.shape[1] <= x.shape[1] else product(x.T, grad.T).T
+    if not pays_to_call_onednn(x.shape[1], grad):
+        return grad.T @ x
+    grad, x = _rounded_up(grad), _rounded_up(x)
+    return onednn_product(grad.T, x.T) if grad.shape[1] <= x.shape[1] else onednn_product(x.T, grad.T).T
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:

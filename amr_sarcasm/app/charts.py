@@ -10,8 +10,9 @@ from ..scoring.scorer import Scorer
 
 _SHOWN_GROUPS = 30
 _STYLE = """<style>
-.amr table{width:100%;border-collapse:collapse;margin:.3em 0 1em;border:0}.amr tr{border:0}
-.amr td,.amr th{padding:.2em .5em;text-align:left;vertical-align:top;border:0;border-bottom:1px solid #8884}
+.amr table{width:100%;border-collapse:collapse;margin:.3em 0 1em}.amr table,.amr tr{border:0!important}
+.amr td,.amr th{padding:.15em .4em!important;text-align:left;vertical-align:top}
+.amr td,.amr th{border:0!important;border-bottom:1px solid #8884!important}
 .amr th,.amr .figure{overflow-wrap:normal}.amr .figure{white-space:nowrap;width:1%}
 .amr .bar{height:1.1em;margin-top:.25em;background:#f06e14}
 </style>"""
@@ -65,4 +66,4 @@ def groups(name: str, flags: dict[str, list[bool]]) -> str:
         f"The {_SHOWN_GROUPS} largest of {len(flags):,} groups" if len(flags) > _SHOWN_GROUPS else "Flagged, by group"
     )
     rows = ((value, _Figure(f"{count:,}"), _Figure(f"{share:.0%}"), share) for share, value, count in shares)
-    return _framed(_table(title, [name, "Rows", "Flagged", ""], rows))
+    return _framed(_table(title, [name, "Judged", "Flagged", ""], rows))

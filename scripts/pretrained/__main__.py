@@ -48,8 +48,11 @@ def mine(data: Path) -> None:
     mining.unlabelled(data).to_parquet(CORPORA / "unlabelled.parquet", index=False)
 
 
-def student(data: Path) -> None:
+def reader(data: Path) -> None:
     train("reader")
+
+
+def student(data: Path) -> None:
     taught = [RECIPE["student"]["teacher_weights"].get(name, 0) for name in RECIPE["student"]["weights"]]
     teaching = ["--teacher", "teacher", "--teacher_scores", SCORES, "--teacher_weight", *taught]
     train("student", "--model", BUILD / "reader", "--unlabeled", CORPORA / "unlabelled.parquet", *teaching)
@@ -59,7 +62,7 @@ def ship(data: Path) -> None:
     shipping.ship_student(BUILD / "student", data)
 
 
-STEPS = {step.__name__: step for step in (prepare, teacher, mine, student, ship)}
+STEPS = {step.__name__: step for step in (prepare, teacher, mine, reader, student, ship)}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)

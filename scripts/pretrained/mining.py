@@ -8,12 +8,9 @@ import pandas as pd
 from amr_sarcasm.training.teachers import Teacher
 from benchmarks.held_out import app_reviews
 
-_PROBES = {
-    "event": "Oh, that's wonderful news!",
-    "news": "Well, that's wonderful news!",
-    "product": "Sounds like a great buy!",
-}
-_GOOD_BELOW, _BAD_ABOVE = -1.0, 1.0  # the teacher's log-odds for the probe
+_PROBES = {"event": "Oh, that's wonderful news!", "news": "Well, that's wonderful news!"}
+_GOOD_BELOW, _BAD_ABOVE = -0.7, 2.2  # the teacher's log-odds for the probe, which it doubts even after plain talk
+_GLAD, _SORRY = "joy|excitement|pride|relief", "sadness|disappointment|fear|grief|disgust|embarrassment"
 _FIRST_PERSON = r"(?i)\b(?:i|my|we|our)\b"
 
 
@@ -26,27 +23,33 @@ def _statements(texts: pd.Series) -> pd.Series:
     return texts[texts.str.split().str.len().between(5, 20) & ~texts.str.contains(r"(?i)[?\n>\[]|\byou|http")]
 
 
+def _paired(kind: str, good: pd.Series, bad: pd.Series) -> pd.DataFrame:
+    print(f"{kind}: {len(good):,} good and {len(bad):,} bad")
+    count = min(max(len(good), len(bad)), 3 * min(len(good), len(bad)))  # the fewer are repeated
+    return pd.DataFrame({"kind": kind, "good": np.resize(good, count), "bad": np.resize(bad, count)})
+
+
 def situations(data: Path, corpora: Path, teacher: Teacher) -> pd.DataFrame:
-    """Each sentence is scored once, before one approving reply. The answer holds for every approving reply."""
+    """Good news and bad: by the teacher, by GoEmotions' raters, and by a review's own stars.
+
+    The teacher scores each sentence once, before one approving reply. The answer holds for every approving reply.
+    """
     reddit = _statements(pd.read_parquet(corpora / "sarc-sample/train.parquet")["comment"])
-    everyday = _statements(pd.read_parquet(data / "unlabelled/goemotions.parquet")["response"])
+    everyday = pd.read_parquet(data / "unlabelled/goemotions.parquet")
     told = _statements(pd.read_parquet(corpora / "flute/train.parquet").query("label == 0")["response"])
-    reviews = pd.concat([app_reviews(data, sentiment, "train") for sentiment in ("positive", "negative")])
-    is_headline = ~reddit.str.contains(_FIRST_PERSON) & ~reddit.str.contains(r"[.!]$")
-    personal = pd.concat([reddit, everyday])
+    personal = pd.concat([reddit, _statements(everyday["response"])])
     sources = {
         "event": pd.concat([told, _sample(personal[personal.str.contains(_FIRST_PERSON)], 12_000)]),
-        "news": _sample(reddit[is_headline], 12_000),
-        "product": _sample(_statements(reviews["response"]), 3000),
+        "news": _sample(reddit[~reddit.str.contains(_FIRST_PERSON) & ~reddit.str.contains(r"[.!]$")], 12_000),
     }
     found = []
     for kind, texts in sources.items():
         log_odds = teacher.log_odds(texts.tolist(), [_PROBES[kind]] * len(texts))
-        good, bad = texts[log_odds < _GOOD_BELOW].to_numpy(), texts[log_odds > _BAD_ABOVE].to_numpy()
-        print(f"{kind}: {len(good):,} good and {len(bad):,} bad, of {len(texts):,}")
-        count = min(max(len(good), len(bad)), 4 * min(len(good), len(bad)))  # the fewer are repeated
-        found.append(pd.DataFrame({"kind": kind, "good": np.resize(good, count), "bad": np.resize(bad, count)}))
-    return pd.concat(found, ignore_index=True)
+        found.append(_paired(kind, texts[log_odds < _GOOD_BELOW], texts[log_odds > _BAD_ABOVE]))
+    felt = (everyday.loc[everyday["emotions"].str.fullmatch(each), "response"] for each in (_GLAD, _SORRY))
+    found.append(_paired("event", *map(_statements, felt)))
+    reviews = (_statements(app_reviews(data, each, "train")["response"]) for each in ("positive", "negative"))
+    return pd.concat([*found, _paired("product", *(_sample(each, 2000) for each in reviews))], ignore_index=True)
 
 
 def unlabelled(data: Path) -> pd.DataFrame:
