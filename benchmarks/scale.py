@@ -140,7 +140,8 @@ def serial(work: Path, table: str) -> None:
     def encode_texts(backend, texts, offsets):
         return whole(
             SimpleNamespace(
-                encode_special_tokens=True, encode=backend.encode,
+                encode_special_tokens=True,
+                encode=backend.encode,
                 encode_batch_fast=lambda texts, **_: counted(backend.encode_batch_fast)(texts),
             ),
             texts,

@@ -39,7 +39,9 @@ def test_every_interface_sees_the_marker_that_closes_a_long_reply(scorer):
     stock = pipeline("text-classification", model=PRETRAINED)(reply)[0]
     explanation = explain(None, reply)
     assert stock["label"] == "sarcastic" and stock["score"] > 0.8
-    assert [scorer.probabilities(None, reply).item(), explanation.probability] == pytest.approx([stock["score"]] * 2, abs=1e-4)
+    assert [scorer.probabilities(None, reply).item(), explanation.probability] == pytest.approx(
+        [stock["score"]] * 2, abs=1e-4
+    )
     assert explanation.response_tokens[-1] == "/s" and explanation.response_cut.startswith(SINCERE[0])
 
 

@@ -1,13 +1,21 @@
 """Tell text that a model can read from text in another language, by the model's own vocabulary."""
 
+import re
 from collections.abc import Sequence
 
 from tokenizers import Tokenizer
 
 from .splitting import PIECE_PREFIX, UNK
 
-# What a token is, as one character, so that a text's tokens make a string to count in.
-_COMMON, _RARE, _PIECE, _UNKNOWN, _OTHER = "crpu."
+# What a token is, as one character, so that a text's tokens make a string to search.
+_FREQUENT, _COMMON, _SHORT, _RARE, _PIECE, _UNKNOWN, _OTHER = "fcsrpu."
+_SPELLED = "w"  # a word in pieces
+_HASHTAG, _IN_PIECES = re.compile(f"#.{_PIECE}*"), re.compile(f".{_PIECE}+")
+# How much each kind of word speaks for another language. Set on validation text, to lose under 1% of English.
+_EVIDENCE = {_FREQUENT: -2, _COMMON: -0.5, _SHORT: 0.5, _RARE: 1, _SPELLED: 1.5, _UNKNOWN: 1.5}
+_FOREIGN_FROM = 4
+_ENGLISH_AND_SHORT = ("i", "is", "it", "to", "of", "my", "be")  # other such words are in many languages
+_LATIN, _OTHER_SCRIPT = re.compile("[A-Za-zÀ-ɏ]"), re.compile(r"[^\W\d_\x00-\u024f]")
 
 
 class _Kinds(dict[int, str]):
@@ -17,14 +25,19 @@ class _Kinds(dict[int, str]):
         self.backend, self.common_words = backend, common_words
 
     def __missing__(self, index: int) -> str:
-        token = self.backend.id_to_token(index) or UNK
-        if token == UNK or token.startswith(PIECE_PREFIX):
-            self[index] = _UNKNOWN if token == UNK else _PIECE
-        elif token.replace("'", "").isalpha():
-            self[index] = _COMMON if index < self.common_words and (len(token) > 1 or token == "i") else _RARE
-        else:
-            self[index] = _OTHER
+        self[index] = self._kind(index, self.backend.id_to_token(index) or UNK)
         return self[index]
+
+    def _kind(self, index: int, token: str) -> str:
+        if token == UNK or token.startswith(PIECE_PREFIX):
+            return _UNKNOWN if token == UNK else _PIECE
+        if not token.replace("'", "").isalpha():
+            return token if token == "#" else _OTHER
+        if index >= self.common_words:
+            return _RARE
+        if len(token) <= 2 and token not in _ENGLISH_AND_SHORT:
+            return _SHORT
+        return _FREQUENT if index < self.common_words / 10 else _COMMON
 
 
 class Legibility:
@@ -34,15 +47,15 @@ class Legibility:
         self.is_known = bool(common_words)
         self.kinds = _Kinds(backend, common_words or 0)
 
-    def can_read(self, ids: Sequence[int]) -> bool:
+    def can_read(self, text: str, ids: Sequence[int]) -> bool:
         if not self.is_known:
             return True
         kinds = "".join(map(self.kinds.__getitem__, ids))
-        if _PIECE not in kinds and _UNKNOWN not in kinds:
+        if 4 * kinds.count(_FREQUENT) > len(kinds) and text.isascii():  # most English ends here
             return True
-        begun_as_common, begun_as_rare = kinds.count(_COMMON + _PIECE), kinds.count(_RARE + _PIECE)
-        common, rare = kinds.count(_COMMON) - begun_as_common, kinds.count(_RARE) - begun_as_rare
-        spelled, unknown = begun_as_common + begun_as_rare, kinds.count(_UNKNOWN)
-        if not common + rare + spelled:  # another script
+        # A whole sentence of a script without spaces is one unknown word, so count its letters.
+        start = text[:2000]
+        if _UNKNOWN in kinds and len(_OTHER_SCRIPT.findall(start)) > max(1, len(_LATIN.findall(start))):
             return False
-        return spelled + unknown + rare / 2 < 2 + common
+        kinds = _IN_PIECES.sub(_SPELLED, _HASHTAG.sub("", kinds))
+        return sum(weight * kinds.count(kind) for kind, weight in _EVIDENCE.items()) < _FOREIGN_FROM

@@ -57,6 +57,7 @@ class AmrBackend:
         return Scores(
             branches,
             empty,
-            unreadable=~empty & [not self.legibility.can_read(ids) for ids in response_ids],
+            unreadable=~empty
+            & [not self.legibility.can_read(*each) for each in zip(responses, response_ids, strict=True)],
             truncated=np.array([comment.is_cut or response.is_cut for comment, response in pairs]),
         )

@@ -80,10 +80,9 @@ def is_trained(name: str | None) -> bool:
 def _set_legibility(tokenizer: AMRTokenizer, responses: Sequence[str]) -> None:
     """Withhold verdicts on foreign text only if the model's own training text does not look foreign to it."""
     legibility = Legibility(tokenizer.backend_tokenizer, _COMMON_WORDS)
-    sample = encode_texts(
-        tokenizer.backend_tokenizer, [text[:1000] for text in responses[:: 1 + len(responses) // 5000]]
-    )
-    passes = np.mean([legibility.can_read(encoding.ids) for encoding in sample]) >= _LEGIBLE_SHARE
+    sample = [text[:1000] for text in responses[:: 1 + len(responses) // 5000]]
+    ids = (encoding.ids for encoding in encode_texts(tokenizer.backend_tokenizer, sample))
+    passes = np.mean(list(map(legibility.can_read, sample, ids))) >= _LEGIBLE_SHARE
     tokenizer.init_kwargs["common_words"] = _COMMON_WORDS if passes and len(tokenizer) > _COMMON_WORDS else None
 
 
