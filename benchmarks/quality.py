@@ -6,6 +6,7 @@ The mix is read from where `make pretrained STEPS="prepare mine"` leaves it. A s
 """
 
 import argparse
+import statistics
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -33,7 +34,8 @@ _SPECIALISTS = {"isarcasm": "60.5", "semeval-2018": "71", "figlang-twitter": "79
 
 
 class Measured(NamedTuple):
-    markdown: str
+    comparison: str
+    behaviour: str  # of the first model alone
     error_rates: dict[str, float]  # the mean over the sets that have both labels
 
 
@@ -73,6 +75,10 @@ class _Result:
 def _mean_auc(results: list[_Result]) -> str:
     samples = np.mean([result.samples["auc"] for result in results], axis=0)
     return percent(np.mean([result.scores["auc"] for result in results]), central_95(samples))
+
+
+def _sections(tables: dict[str, str]) -> str:
+    return "\n\n".join(f"### {title}\n\n{table}" for title, table in tables.items())
 
 
 def measure(data: Path, names: Sequence[str], split: str = "test", baseline: bool = True) -> Measured:
@@ -116,18 +122,18 @@ def measure(data: Path, names: Sequence[str], split: str = "test", baseline: boo
         ),
         "AUC with the comment, and without": markdown_table([f"{split.capitalize()} set", *models], alone),
         "False alarms and calibration": markdown_table(["", *models], others),
-        **behaviour(names[0], data, split),
     }
     preface = (
+        "`pretrained` is the shipped AMR, and `teacher` the RoBERTa adapter that taught it. "
         "In percent, with 95% bootstrap intervals, flagging from 0.5. Every row is scored, even one that would get no "
         "verdict. TF-IDF is a logistic regression on the response's words and characters, trained on the same "
         "labelled mix."
     )
     errors = {
-        name: round(1 - np.mean([found[at].scores["accuracy"] for found in results.values()]), 3)
+        name: round(1 - statistics.fmean([found[at].scores["accuracy"] for found in results.values()]), 3)
         for at, name in enumerate(names)
     }
-    return Measured("\n\n".join([preface, *(f"### {title}\n\n{table}" for title, table in tables.items())]), errors)
+    return Measured(f"{preface}\n\n{_sections(tables)}", _sections(behaviour(names[0], data, split)), errors)
 
 
 if __name__ == "__main__":
@@ -137,4 +143,4 @@ if __name__ == "__main__":
     parser.add_argument("--split", choices=("validation", "test"), default="test")
     parser.add_argument("--no_baseline", action="store_true", help="leave out TF-IDF, which takes minutes to fit")
     args = parser.parse_args()
-    print(measure(args.data, args.model, args.split, not args.no_baseline).markdown)
+    print(*measure(args.data, args.model, args.split, not args.no_baseline)[:2], sep="\n\n")

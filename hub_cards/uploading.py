@@ -18,14 +18,12 @@ def _clear_errors(repository: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the client wraps what its HTTP library raises in several ways
-        refusal = next((each for each in (error, error.__cause__) if isinstance(each, HfHubHTTPError)), None)
+        refusal = next((each for each in (error.__cause__, error) if isinstance(each, HfHubHTTPError)), None)
         if refusal is None:  # a card that the Hub finds invalid comes as a ValueError
             reason, advice = (str(error), "fix that") if type(error) is ValueError else (type(error).__name__, _RETRY)
         else:
             status = refusal.response.status_code
-            reason = (
-                f"HTTP {status}: {refusal.server_message or (error if error is not refusal else 'no reason given')}"
-            )
+            reason = f"HTTP {status}: {refusal.server_message or 'no reason given'}"
             advice = _RETRY if status >= 500 else "log in with `hf auth login`" if status == 401 else "fix that"
         reason = " ".join(reason.replace(get_token() or "hf_", "hf_...").split())
         raise ConnectionError(

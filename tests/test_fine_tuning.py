@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import numpy as np
 import pytest
@@ -147,6 +148,17 @@ def test_another_encoder_becomes_an_adapter_that_resumes_scores_and_teaches(
         1,
     )
     assert len(np.load(next(tmp_path.glob("kept/*/*.npy")))) == 203
+
+
+def test_a_trained_classifier_starts_as_itself_whichever_label_is_sarcasm(amr, transformer, data, tmp_path):
+    start = shutil.copytree(transformer, tmp_path / "start")
+    (start / "config.json").write_text(
+        json.dumps(read_json(start / "config.json") | {"id2label": {0: "irony", 1: "plain"}})
+    )
+    flags = ["--max_steps", 1, "--learning_rate", 0, "--bf16", "false"]
+    amr("train", "--data", data, "--model", start, "--output_dir", tmp_path / "out", *flags)
+    scores = read_json(tmp_path / "out" / "train_results.json")["scores"]["test"]
+    assert scores["this model"]["auc"] == pytest.approx(scores["starting model"]["auc"], abs=0.01) != 0.5
 
 
 def test_several_gpus_without_a_launcher_use_one(monkeypatch, tmp_path):

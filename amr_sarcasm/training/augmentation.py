@@ -21,12 +21,20 @@ _SINCERE_UP_TO = 0.15
 _UNITS = ("km/s", "m/s", "MB/s", "ft/s")
 
 
+def _target_ranges(examples: Iterable[Example]) -> dict[str, tuple[float, float]]:
+    """The lowest and the highest target of each response."""
+    ranges: dict[str, tuple[float, float]] = {}
+    for _, response, target in examples:
+        low, high = ranges.get(response, (target, target))
+        ranges[response] = min(low, target), max(high, target)
+    return ranges
+
+
 def plainly_sincere(examples: Iterable[Example]) -> list[str]:
-    """Responses to put around others. One that looks sarcastic would teach the model to overlook sarcasm."""
-    ranked = sorted(
-        (example for example in examples if len(example.response) < 300), key=lambda example: example.target
-    )
-    return [example.response for example in ranked if example.target <= max(_SINCERE_UP_TO, ranked[0].target)] or ["."]
+    """Responses to put around others. One that can be sarcastic would teach the model to overlook sarcasm."""
+    highest = {response: high for response, (_, high) in _target_ranges(examples).items() if len(response) < 300}
+    bar = max(_SINCERE_UP_TO, min(highest.values(), default=0))
+    return [response for response, high in highest.items() if high <= bar and response] or ["."]
 
 
 def without_comment(example: Example, rng: random.Random, sincere: Sequence[str]) -> Example:
@@ -92,10 +100,12 @@ _FORMS: dict[Form, float] = {
 def augment(examples: Sequence[Example], sincere: Sequence[str], share: float, seed: int) -> list[Example]:
     """New examples, from `share` of the given ones. `sincere` holds responses that are not sarcastic."""
     rng = random.Random(seed)
-    made = []
+    made, ranges = [], _target_ranges(examples)
     for example in rng.sample(examples, round(share * len(examples))):
         forms = rng.choices(list(_FORMS), list(_FORMS.values()), k=rng.choice((1, 1, 2)))
-        for form in dict.fromkeys(forms):
+        low, high = ranges[example.response]
+        needs_comment = high - low > 0.5  # the same words are sarcastic after one comment, and not after another
+        for form in dict.fromkeys(form for form in forms if not (needs_comment and form is without_comment)):
             example = form(example, rng, sincere)
         made.append(example)
     return made

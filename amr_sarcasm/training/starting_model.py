@@ -49,6 +49,8 @@ def starting_model(settings: Settings, texts: Iterable[str], share: float, respo
     else:
         base = str(folder.resolve()) if Path(settings.model).exists() else settings.model
         model, tokenizer = new_adapter(base, _limits(settings))
+        if is_trained(settings.model) and names_sarcasm(label_names(folder)[0]):
+            rescale_log_odds(model, -1.0, 0.0)  # its labels are the other way round
     if settings.recipe != "adapter":
         _set_legibility(tokenizer, responses)
         say_own_words(tokenizer.init_kwargs.get("own_words", []), most=200)
@@ -74,7 +76,8 @@ def is_trained(name: str | None) -> bool:
     if not name:
         return False
     folder = find_model(name)
-    return kind_of(folder) == "checkpoint" or any(map(names_sarcasm, label_names(folder)))
+    names = label_names(folder)  # with another number of labels, it gets a new head
+    return kind_of(folder) == "checkpoint" or (len(names) == 2 and sum(map(names_sarcasm, names)) == 1)
 
 
 def _set_legibility(tokenizer: AMRTokenizer, responses: Sequence[str]) -> None:

@@ -42,7 +42,11 @@ def _metrics(run: EvalPrediction) -> dict[str, float]:
     }
     means = {name: float(np.mean([each[name] for each in scores.values()])) for name in (*HEADLINE, "log_loss")}
     apart = {f"{name}_{number}": each[name] for number, each in scores.items() for name in ("accuracy", "auc")}
-    return means | {name: value for name, value in apart.items() if value is not None and len(scores) > 1}
+    return (
+        means
+        | {"n": len(labels)}
+        | {name: value for name, value in apart.items() if value is not None and len(scores) > 1}
+    )
 
 
 def _diverged() -> ValueError:

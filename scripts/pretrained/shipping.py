@@ -22,7 +22,8 @@ _ABOUT_THE_DATA = """
 - The SARC rows were merged from public samples, de-duplicated, and split by parent comment. This is not the paper's
   split and is probably easier, so these are not the paper's scores. Unmarked sarcasm counts as sincere there.
 - Some training rows come from SARC's official test files, so this model has no valid score on those.
-- `make pretrained` in the `amr-sarcasm` repository rebuilds this model and this card.
+- `make pretrained` in the `amr-sarcasm` repository rebuilds the model and this card from its recipe, in which AMR
+  first trains on the composed pairs alone. The teacher saw all the labelled corpora but the written-* and mined ones.
 """
 
 
@@ -56,10 +57,14 @@ def ship_student(source: Path, data: Path) -> None:
     credits = markdown_table(
         ["Corpus", "What it is", "Licence stated"], ([name, *credit] for name, credit in RECIPE["credits"].items())
     )
+    about = _ABOUT_THE_DATA.format(credits=credits)
+    # Its own start, the recipe's first AMR, is not published.
     run = read_json(source / RESULTS) | {"base_model": None, "vectors": "FacebookAI/roberta-base"}
-    write_model_card(target, run, measured.markdown + "\n" + _ABOUT_THE_DATA.format(credits=credits))
+    write_model_card(target, run, f"{measured.comparison}\n\n{measured.behaviour}\n{about}")
+    teacher = shipped_folder("teacher")
+    write_model_card(teacher, read_json(teacher / RESULTS), f"{measured.comparison}\n{about}")
     _merge_scores()
-    print(measured.markdown)
+    print(measured.comparison)
 
 
 def _merge_scores() -> None:
