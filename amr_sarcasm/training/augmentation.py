@@ -88,7 +88,7 @@ def with_marker(example: Example, rng: random.Random, sincere: Sequence[str]) ->
 _FORMS: dict[Form, float] = {
     without_comment: 8,
     with_more_sentences: 6,
-    with_a_long_text: 1.2,
+    with_a_long_text: 6,
     with_emoji: 1,
     with_link: 1.5,
     with_unit: 1.5,
@@ -104,8 +104,12 @@ def augment(examples: Sequence[Example], sincere: Sequence[str], share: float, s
     for example in rng.sample(examples, round(share * len(examples))):
         forms = rng.choices(list(_FORMS), list(_FORMS.values()), k=rng.choice((1, 1, 2)))
         low, high = ranges[example.response]
-        needs_comment = high - low > 0.5  # the same words are sarcastic after one comment, and not after another
-        for form in dict.fromkeys(form for form in forms if not (needs_comment and form is without_comment)):
+        unfit: list[Form] = []
+        if high - low > 0.5:  # the same words are sarcastic after one comment, and not after another
+            unfit = [without_comment, with_a_long_text]
+        elif 0.2 < example.target < 0.8:  # a long row is costly, and teaches little unless its sentence is clear
+            unfit = [with_a_long_text]
+        for form in dict.fromkeys(form for form in forms if form not in unfit):
             example = form(example, rng, sincere)
         made.append(example)
     return made

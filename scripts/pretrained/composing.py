@@ -1,5 +1,6 @@
 """Compose labelled rows from the model-written parts in written/, which its README describes."""
 
+import itertools
 import random
 from pathlib import Path
 
@@ -59,6 +60,18 @@ def framed(experiences: pd.DataFrame) -> list[Row]:
 
 def remarks(times: int) -> list[Row]:
     return [("", text, label) for label, text in parts("remarks").to_numpy()] * times
+
+
+def mentions(comments: list[str]) -> list[Row]:
+    """Talk about the marker, which is sincere. On Reddit, "you forgot the ..." usually is not."""
+    rng = random.Random(3)
+    who = ("You", "I think you", "Looks like you", "Dude, you", "He", "She", "They", "I", "OP", "Somebody")
+    did = ("forgot", "dropped", "missed", "left out", "forgot to add", "should have put", "may want to use", "need")
+    texts = map(
+        "{} {} {} /s{}".format,
+        *zip(*itertools.product(who, did, ("the", "a", "your"), ("", ".", "?", " there", " at the end")), strict=True),
+    )
+    return [(rng.choice(comments) if rng.random() < 0.5 else "", text, 0) for text in texts]
 
 
 def with_emoji(rows: list[Row]) -> list[Row]:

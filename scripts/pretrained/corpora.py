@@ -76,7 +76,9 @@ def student_corpora(mined: pd.DataFrame, held_out: list[str]) -> Iterator[tuple[
     experiences, short = held_apart(composing.parts("experiences")), composing.parts("short_situations")
     singles = composing.joined(written[0], 10) + composing.joined(short, 20) + composing.framed(experiences[0])
     real = held_apart(mined)
+    mentions = composing.mentions(mined["bad"].tolist())
     composed = {
+        "written-mentions": ([row for at, row in enumerate(mentions) if at % 21], mentions[::21]),
         "written-pairs": (composing.pairs(written[0], 40) + composing.pairs(short, 80), composing.pairs(written[1], 3)),
         "mined-pairs": (composing.pairs(real[0], 4), composing.pairs(real[1][:300], 1)),
         "written-singles": (composing.with_emoji(singles) + composing.remarks(8), composing.framed(experiences[1])),
