@@ -18,8 +18,11 @@ _KEPT_SECONDS = 3600
 def add_file_tab(page: gr.Blocks, scorer: Scorer, served: Path, private: Path) -> None:
     uploads: dict[str | None, Upload] = {}  # by visitor
 
-    file = gr.File(label=f"A table: Excel, CSV, JSON, Parquet or one text a line, up to {MAX_UPLOAD_MB} MB")
-    gr.Markdown("Nobody else sees your file. It is deleted when you close this page, or after an hour.")
+    file = gr.File(label=f"Your table, up to {MAX_UPLOAD_MB} MB")
+    gr.Markdown(
+        "Excel, CSV, JSON, Parquet or one text a line. "
+        "Nobody else sees it, and it is deleted when you close this page, or after an hour."
+    )
     sheet = gr.Textbox(label="Worksheet (press Enter)", visible=False)
     note = gr.HTML()
     with gr.Column(visible=False) as choices:
