@@ -86,6 +86,7 @@ def test_scoring_a_file(browser, app, scratch, width, tmp_path):
     def choose(label, name):
         page.get_by_label(label).click()
         page.get_by_role("option", name=name).click()
+        expect(page.get_by_role("option")).to_have_count(0)  # the list fades out
 
     choose("Column to judge", "Answer")
     page.get_by_role("button", name="Score the file").click()
