@@ -55,10 +55,10 @@ def column_sample(table: Table) -> dict[str, list[Any]]:
     """The start of each column's first values, nested fields included."""
     sample: dict[str, list[Any]] = defaultdict(list)
     first = None
+    nested = "." in f"{table.options.comment_column}{table.options.parent_column}"
     # In JSON, a key may first appear on any row.
     for at, row in enumerate(islice(table, None if table.format in ("json", "jsonl") else SAMPLE_ROWS)):
         first = first or row
-        nested = at >= SAMPLE_ROWS and "." in f"{table.options.comment_column}{table.options.parent_column}"
         if isinstance(row, Row) and (at < SAMPLE_ROWS or nested or not sample.keys() >= row.cells.keys()):
             for name, value in _fields(row.cells):
                 if at < SAMPLE_ROWS or name not in sample:

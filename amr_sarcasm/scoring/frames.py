@@ -39,9 +39,8 @@ class Frame:
         names = unique_names(self.names())
         sample = {name: self.column(at, SAMPLE_ROWS) for at, name in enumerate(names)}
         found = choose_columns(sample, "the table", ReadOptions(comment_column, response_column), flag="{}=")
-        return self.column(names.index(found.comment)) if found.comment else None, self.column(
-            names.index(found.response[0])
-        )
+        comments = self.column(names.index(found.comment)) if found.comment else None
+        return comments, self.column(names.index(found.response[0]))
 
     def with_verdicts(self, verdicts: list[Verdict]) -> Any:
         renamed = make_room(self.names(), ("prediction", "probability"))

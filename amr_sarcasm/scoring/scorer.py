@@ -16,7 +16,7 @@ from ..checkpoints import find_model, kind_of, label_names, load_checkpoint, rea
 from ..console import require
 from ..pairs import LABEL_NAMES, as_pairs
 from .amr_backend import AmrBackend
-from .batching import chunks
+from .batching import PairLike, chunks
 from .frames import Frame
 from .runtimes import OnnxRuntime, TorchRuntime
 from .verdicts import Rule, Scores, Verdict
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 # Pairs a core times the square of the hidden size. Below this, the CPU is done before torch has started a GPU.
 _GPU_PAYS_FROM = 25_000 * 96**2
 
-PairLike = TypeVar("PairLike", bound=Sequence[Any])
 Table = TypeVar("Table")
 
 
