@@ -13,10 +13,9 @@ from pathlib import Path
 
 from amr_sarcasm.markdown import markdown_table
 
+from .release import ROOT, check_out_release
 from .workloads import write_pairs
 
-_RELEASE = "9c8c6bf"
-_ROOT = Path(__file__).parent.parent
 _FILES = {"sarc": 16_000, "raw": 8000, "figlang": 4400, "reviews": 1500}
 # The job, its pairs and rows, the flags for both sides, and those for today's alone.
 _CASES = {
@@ -33,7 +32,7 @@ _CASES = {
 
 
 def _rate(code: Path, work: Path, job: str, pairs: str, rows: int, flags: tuple[str, ...]) -> float:
-    command = [sys.executable, _ROOT / "benchmarks/timed_job.py", job, work / f"{pairs}.parquet", str(rows), *flags]
+    command = [sys.executable, ROOT / "benchmarks/timed_job.py", job, work / f"{pairs}.parquet", str(rows), *flags]
     done = subprocess.run(
         command, env=os.environ | {"PYTHONPATH": str(code)}, cwd=work, check=True, capture_output=True
     )
@@ -49,16 +48,14 @@ if __name__ == "__main__":
     cases = {name: case for name, case in _CASES.items() if args.only in name}
     rates: dict[str, list[tuple[float, float]]] = {name: [] for name in cases}
     with tempfile.TemporaryDirectory() as scratch:
-        work, release = Path(scratch), Path(scratch, "release")
-        subprocess.run(["git", "clone", "--quiet", "--shared", "--no-checkout", _ROOT, release], check=True)
-        subprocess.run(["git", "checkout", "--quiet", _RELEASE], cwd=release, check=True)
+        work, release = Path(scratch), check_out_release(Path(scratch))
         write_pairs(args.data, work)
         for _ in range(args.rounds):
             before: dict[tuple, float] = {}
             for name, (job, pairs, rows, flags, ours) in cases.items():
                 if (key := (job, pairs, rows, flags)) not in before:
                     before[key] = _rate(release, work, *key)
-                rates[name].append((_rate(_ROOT, work, job, pairs, rows, flags + ours), before[key]))
+                rates[name].append((_rate(ROOT, work, job, pairs, rows, flags + ours), before[key]))
     table = []
     for name, found in rates.items():
         ratios = [now / then for now, then in found]

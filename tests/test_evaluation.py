@@ -132,3 +132,12 @@ def test_ablate_trains_everything_once(amr, data, tmp_path):
     assert [line for line in second.stderr.splitlines() if line.startswith("Training")] == ["Training no_product-1."]
     assert second.stdout == first.stdout == (tmp_path / "results.md").read_text()
     assert "differ from it: dropout" in amr(*command, "--dropout", 0.1, status=1).stderr
+
+
+def test_the_study_gives_pairwise_accuracy_only_where_a_comment_has_both_labels():
+    rows = {"label": [1, 0, 1, 0], "comment": ["a", "a", "b", "b"], "response": ["word"] * 4}
+    answers = {"full": np.array([[0.9, 0.8, 0.2, 0.1], [0.9, 0.8, 0.1, 0.2]])}
+    study = Study(rows, answers, [1, 2], 10)
+    assert study.results()["variants"]["full"]["pairwise_accuracy"] == {"value": 0.75, "by_seed": [1, 0.5]}
+    assert "Pairwise" in study.markdown()
+    assert "Pairwise" not in Study(rows | {"comment": list("abcd")}, answers, [1, 2], 10).markdown()

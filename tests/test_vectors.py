@@ -52,17 +52,22 @@ def test_bad_files(tmp_path, name, content, size, message):
         read_vectors(tmp_path / name, ["a"], size)
 
 
-def test_a_models_vectors_keep_its_geometry(transformer):
+@pytest.mark.parametrize("with_encoder", [False, True])
+def test_a_models_vectors_keep_its_geometry(transformer, with_encoder):
     from transformers import AutoModel, AutoTokenizer
 
     words = ["train", "bus", "great", "late", "lunch"]
-    vectors = find_vectors(str(transformer), [*words, "zzz"], 4)
+    vectors = find_vectors(str(transformer), [*words, "zzz"], 4, encoder=str(transformer) if with_encoder else None)
     assert list(vectors) == words
-    table = AutoModel.from_pretrained(transformer).get_input_embeddings().weight.detach().numpy()
-    original = table[AutoTokenizer.from_pretrained(transformer).convert_tokens_to_ids(words)]
+    model, tokenizer = AutoModel.from_pretrained(transformer), AutoTokenizer.from_pretrained(transformer)
+    original = model.get_input_embeddings().weight[tokenizer.convert_tokens_to_ids(words)].detach().numpy()
+    read = model(**tokenizer(words, return_tensors="pt")).last_hidden_state.mean(1).detach().numpy()
 
-    def distances(points):
-        between = np.linalg.norm(points[:, None] - points, axis=2)
-        return between / between.max()
+    def squared_distances(points):
+        between = np.square(points[:, None] - points).sum(2)
+        return between / between.mean()
 
-    np.testing.assert_allclose(distances(np.stack(list(vectors.values()))), distances(original), atol=1e-4)
+    expected = squared_distances(original)
+    if with_encoder:
+        expected = (expected + squared_distances(read / np.linalg.norm(read, axis=1, keepdims=True))) / 2
+    np.testing.assert_allclose(squared_distances(np.stack(list(vectors.values()))), expected, atol=1e-4)

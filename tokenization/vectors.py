@@ -10,6 +10,7 @@ from huggingface_hub import hf_hub_download
 from transformers import AutoModel, AutoTokenizer, logging
 
 from .glove import RELEASES, REPOSITORY, read_vectors
+from .sentence_encoder import embed
 from .splitting import PAD, PIECE_PREFIX, UNK
 
 _FILE_SUFFIXES = (".txt", ".vec", ".zip", ".gz")
@@ -32,14 +33,18 @@ def is_vector_file(source: str) -> bool:
     return Path(source).is_file() or source.startswith("glove.") or source.lower().endswith(_FILE_SUFFIXES)
 
 
-def find_vectors(source: str, words: Sequence[str], size: int | None, first: int = 0) -> dict[str, np.ndarray]:
+def find_vectors(
+    source: str, words: Sequence[str], size: int | None, first: int = 0, encoder: str | None = None
+) -> dict[str, np.ndarray]:
     """A vector for each of `words` that `source` knows, and for the `first` words of a file.
 
-    `size` is checked against a file; a hub model's vectors are reduced to it.
+    `size` is checked against a file; a hub model's vectors are reduced to it, with a sentence `encoder`'s beside them.
     """
     words = [word for word in words if word not in (PAD, UNK)]
     if first and not is_vector_file(source):
         raise ValueError(f"Extra words come from a file of vectors, found {source!r}. Pass a GloVe file or release.")
+    if encoder and not is_hub_model(source):
+        raise ValueError(f"Sentence vectors join those of a hub model, found {source!r}. Leave out either.")
     if source == "random":
         return {}
     if Path(source).is_file():
@@ -48,7 +53,7 @@ def find_vectors(source: str, words: Sequence[str], size: int | None, first: int
         return _from_release(source, words, size, first)
     if is_vector_file(source):
         raise FileNotFoundError(f"Found no file {source}. The GloVe releases are {', '.join(RELEASES)}.")
-    return _from_model(source, words, size)
+    return _from_model(source, words, size, encoder)
 
 
 def _from_release(name: str, words: Sequence[str], size: int | None, first: int) -> dict[str, np.ndarray]:
@@ -65,7 +70,7 @@ def _from_release(name: str, words: Sequence[str], size: int | None, first: int)
     return read_vectors(Path(archive), words, named_size, first)
 
 
-def _from_model(name: str, words: Sequence[str], size: int | None) -> dict[str, np.ndarray]:
+def _from_model(name: str, words: Sequence[str], size: int | None, encoder: str | None) -> dict[str, np.ndarray]:
     """Sum each word's pieces, and keep the leading principal components."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # the report of unused heads does not concern the embeddings
@@ -93,10 +98,18 @@ def _from_model(name: str, words: Sequence[str], size: int | None) -> dict[str, 
         return {}
     table = table - table.mean(axis=0)
     vectors = np.stack([table[pieces].mean(axis=0).sum(axis=0) / len(pieces[0]) ** 0.5 for pieces in known.values()])
-    vectors -= vectors.mean(axis=0)
+    vectors = _standard(vectors)
+    if encoder:  # the sum of a rare word's pieces says little of its meaning
+        read = embed(encoder, [names.get(word, word).removeprefix(PIECE_PREFIX) for word in known])
+        vectors = np.hstack([vectors, _standard(read)])
     _, components = np.linalg.eigh(vectors.T @ vectors)  # ascending
     reduced = vectors @ components[:, -size:]
     return dict(zip(known, reduced * (_SPREAD / reduced.std()), strict=True))
+
+
+def _standard(vectors: np.ndarray) -> np.ndarray:
+    centred = vectors - vectors.mean(axis=0)
+    return centred / np.linalg.norm(centred)
 
 
 def _fewest_pieces(tokenizer: Any, word: str) -> list[list[int]]:

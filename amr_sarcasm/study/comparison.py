@@ -7,12 +7,20 @@ from typing import Any
 import numpy as np
 
 from ..evaluation.lengths import word_counts
-from ..evaluation.metrics import HEADLINE, central_95, from_counts, outcomes
+from ..evaluation.metrics import HEADLINE, central_95, from_counts, outcomes, pairwise_accuracy
 from ..markdown import markdown_table, percent
 from .findings import FINDINGS, Finding
 
 _RESAMPLES = 1000
 _FEWEST_ROWS = 100  # a length bucket with fewer says nothing
+_COLUMNS = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "accuracy": "Accuracy",
+    "pairwise_accuracy": "Pairwise",
+    "accuracy_change": "Accuracy against full",
+}
 
 
 class Study:
@@ -62,6 +70,11 @@ class Study:
 
     def _results(self) -> dict[str, Any]:
         variants = {name: {metric: self._estimate(name, None, metric) for metric in HEADLINE} for name in self.answers}
+        parents = self.rows.get("parent_id", self.rows["comment"])
+        for name, runs in self.answers.items():
+            by_seed = [each for run in runs if (each := pairwise_accuracy(self.labels, run, parents)) is not None]
+            if by_seed:
+                variants[name]["pairwise_accuracy"] = {"value": float(np.mean(by_seed)), "by_seed": by_seed}
         if "full" in variants:
             for name in variants.keys() - {"full"}:
                 variants[name]["accuracy_change"] = self._estimate(name, "full", "accuracy")
@@ -71,9 +84,9 @@ class Study:
 
     def markdown(self) -> str:
         results = self.results()
-        columns = ("precision", "recall", "f1", "accuracy", "accuracy_change")
+        columns = [key for key in _COLUMNS if any(key in row for row in results["variants"].values())]
         scores = (
-            [name, *(percent(**row[key]) if key in row else "" for key in columns)]
+            [name, *(percent(row[key]["value"], row[key].get("interval")) if key in row else "" for key in columns)]
             for name, row in results["variants"].items()
         )
         findings = (
@@ -88,7 +101,7 @@ class Study:
         parts = [
             f"{self.train_rows:,} training rows, {len(self.labels):,} test rows, seeds {self.seeds}. "
             "In percent, with 95% bootstrap intervals over rows and seeds.",
-            markdown_table(["Model", "Precision", "Recall", "F1", "Accuracy", "Accuracy against full"], scores),
+            markdown_table(["Model", *map(_COLUMNS.get, columns)], scores),
             markdown_table(["The paper finds", "Rows", "Difference in its favour", "This run"], findings),
         ]
         return "\n\n".join(parts) + "\n"

@@ -47,6 +47,7 @@ def run_identity(mix: Mix, settings: Settings, args: TrainingArguments) -> dict[
         "teacher": list(map(stamp, settings.teacher or [])),
         "model": settings.model and stamp(settings.model),
         "vectors": settings.vectors and stamp(settings.vectors),
+        "sentence_vectors": settings.sentence_vectors and stamp(settings.sentence_vectors),
         "data": mix.digest(),
         "processes": args.world_size,
     }

@@ -35,6 +35,7 @@ class Settings:
     )
     data_weights: list[float] = _flag("how often an epoch shows each --data's rows; 0 only validates", float, nargs="+")
     vectors: str = _flag("starting word vectors: random, a GloVe file or release, or a hub model")
+    sentence_vectors: str = _flag("a sentence encoder, whose reading of each word joins a hub model's vectors")
     extra_words: int = _flag("also take this many of a vector file's most frequent words", int)
     vocab_size: int = _flag("most entries to take from the training rows", int)
     own_words: bool = field(
@@ -98,7 +99,15 @@ def one_for_each(count: int, things: str, flag: str, values: Sequence[Any] | Non
     return [values[at % len(values)] if values else None for at in range(count)]
 
 
-_FIXED_BY_A_MODEL = ("vectors", "extra_words", "vocab_size", "word_pieces", "embedding_size", "hidden_size")
+_FIXED_BY_A_MODEL = (
+    "vectors",
+    "sentence_vectors",
+    "extra_words",
+    "vocab_size",
+    "word_pieces",
+    "embedding_size",
+    "hidden_size",
+)
 _RANGES = {
     **dict.fromkeys(("word_dropout", "teacher_weight", "augment"), (0, 1)),
     **dict.fromkeys(("extra_words", "word_pieces", "vector_rate"), (0, 10**7)),

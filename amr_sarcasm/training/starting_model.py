@@ -111,7 +111,7 @@ def _new_model(settings: Settings, texts: Iterable[str]) -> Start:
 
     size = settings.embedding_size or (None if is_vector_file(settings.vectors) else recipe.embedding_size)
     emoji = sorted(set(EMOJI) - set(words)) if is_hub_model(settings.vectors) else []
-    vectors = find_vectors(settings.vectors, words + emoji, size, settings.extra_words)
+    vectors = find_vectors(settings.vectors, words + emoji, size, settings.extra_words, settings.sentence_vectors)
     public = {PAD, UNK, CAPITALS, *reserved, *EMOJI, *shipped_words()}
     public |= whole_words(settings.vectors, words) if is_hub_model(settings.vectors) else vectors.keys()
     words, own_words = _admitted(words, public, settings)

@@ -49,6 +49,12 @@ def _metrics(run: EvalPrediction) -> dict[str, float]:
     )
 
 
+def _by_length(rows: Dataset) -> tuple[Dataset, np.ndarray]:
+    """Spares the padding."""
+    order = np.argsort(rows["length"][:], kind="stable")
+    return rows.select(order, keep_in_memory=True), order
+
+
 def _diverged() -> ValueError:
     return ValueError(
         "The loss is no longer a finite number. Checkpoints from before that are intact. "
@@ -99,7 +105,7 @@ class AMRTrainer(Trainer):
             model=model,
             args=args,
             train_dataset=train,
-            eval_dataset=validation and validation.sort("length", keep_in_memory=True),
+            eval_dataset=validation and _by_length(validation)[0],
             processing_class=tokenizer,
             compute_metrics=_metrics,
             callbacks=[_Watch(settings.patience)],
@@ -130,8 +136,8 @@ class AMRTrainer(Trainer):
         return timings
 
     def log_odds(self, rows: Dataset) -> np.ndarray:
-        order = np.argsort(rows["length"][:], kind="stable")  # spares the padding
-        logits = np.asarray(self.predict(rows.select(order, keep_in_memory=True)).predictions, dtype=float)
+        rows, order = _by_length(rows)
+        logits = np.asarray(self.predict(rows).predictions, dtype=float)
         return (logits[:, 1] - logits[:, 0])[np.argsort(order)]
 
     def compute_loss(

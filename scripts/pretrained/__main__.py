@@ -14,7 +14,7 @@ from pathlib import Path
 from amr_sarcasm.training.run_folder import RESULTS
 from amr_sarcasm.training.teachers import Teacher
 
-from . import corpora, mining, shipping
+from . import corpora, mining, shipping, transfer
 from .recipe import BUILD, CORPORA, RECIPE, SCORES
 
 
@@ -42,10 +42,11 @@ def teacher(data: Path) -> None:
 
 
 def mine(data: Path) -> None:
-    mined = mining.situations(data, CORPORA, Teacher("teacher", None, use_cpu=False, scores=str(SCORES)))
+    scorer = Teacher("teacher", None, use_cpu=False, scores=str(SCORES))
+    mined = mining.situations(data, CORPORA, scorer, corpora.written_situations()[0])
     for name, splits in corpora.student_corpora(mined, RECIPE["held_out"]):
         corpora.write(name, splits, CORPORA)
-    mining.unlabelled(data).to_parquet(CORPORA / "unlabelled.parquet", index=False)
+    transfer.unlabelled(data, CORPORA).to_parquet(CORPORA / "unlabelled.parquet", index=False)
 
 
 def reader(data: Path) -> None:

@@ -19,7 +19,9 @@ def parts(name: str) -> pd.DataFrame:
 
 
 def replies_by_kind_and_tone() -> dict[tuple[str, str], list[str]]:
-    return parts("replies").groupby(["kind", "tone"])["reply"].apply(list).to_dict()
+    replies = parts("replies")
+    general = parts("general_replies").merge(replies["kind"].drop_duplicates(), how="cross")
+    return pd.concat([replies, general]).groupby(["kind", "tone"])["reply"].apply(list).to_dict()
 
 
 def pairs(situations: pd.DataFrame, rounds: int) -> list[Row]:
@@ -31,6 +33,13 @@ def pairs(situations: pd.DataFrame, rounds: int) -> list[Row]:
             after_good = rng.choice(replies[kind, "neutral"]) if tone in ("critical", "supportive") else reply
             rows += [(good, after_good, int(tone == "sympathetic")), (bad, reply, int(tone == "approving"))]
     return rows
+
+
+def claimed(qualities: pd.DataFrame) -> list[Row]:
+    """A claim is sarcastic where the comment shows that its quality fails. Its own comments count thrice."""
+    crossed = qualities.drop(columns="claim").merge(qualities[["quality", "claim"]])
+    cases = pd.concat([crossed, qualities, qualities])[["holds", "fails", "claim"]].to_numpy()
+    return [row for holds, fails, claim in cases for row in ((holds, claim, 0), (fails, claim, 1))]
 
 
 def sentences(*texts: str) -> str:

@@ -71,16 +71,25 @@ def write(name: str, splits: Splits, folder: Path) -> None:
         rows.to_parquet(folder / name / f"{split}.parquet", index=False)
 
 
+def written_situations() -> tuple[pd.DataFrame, pd.DataFrame]:
+    train, validation = held_apart(composing.parts("situations"))
+    more = held_apart(composing.parts("more_situations"))
+    return pd.concat([train, more[0]]), pd.concat([validation, more[1]])
+
+
 def student_corpora(mined: pd.DataFrame, held_out: list[str]) -> Iterator[tuple[str, Splits]]:
-    written = held_apart(composing.parts("situations"))
+    written, qualities = written_situations(), held_apart(composing.parts("qualities"))
+    claims = composing.claimed(qualities[0])
     experiences, short = held_apart(composing.parts("experiences")), composing.parts("short_situations")
     singles = composing.joined(written[0], 10) + composing.joined(short, 20) + composing.framed(experiences[0])
+    singles += [("", composing.sentences(comment, claim), label) for comment, claim, label in claims]
     real = held_apart(mined)
     mentions = composing.mentions(mined["bad"].tolist())
     composed = {
         "written-mentions": ([row for at, row in enumerate(mentions) if at % 21], mentions[::21]),
         "written-pairs": (composing.pairs(written[0], 40) + composing.pairs(short, 80), composing.pairs(written[1], 3)),
-        "mined-pairs": (composing.pairs(real[0], 4), composing.pairs(real[1][:300], 1)),
+        "written-claims": (claims, composing.claimed(qualities[1])),
+        "mined-pairs": (composing.pairs(real[0], 3), composing.pairs(real[1][:300], 1)),
         "written-singles": (composing.with_emoji(singles) + composing.remarks(8), composing.framed(experiences[1])),
     }
     for name, splits in composed.items():
