@@ -166,6 +166,12 @@ def test_utf_8_is_never_mistaken_for_windows_text(tmp_path):
         load(tmp_path, "mixed.csv", late.encode() + "café\n".encode("cp1252"))
 
 
+@pytest.mark.parametrize("text", ["it’s fine", "great 🙄", "naïve"])
+def test_one_stray_byte_does_not_garble_the_other_rows(tmp_path, text):
+    with pytest.raises(ValueError, match="line 3 .* --encoding"):
+        load(tmp_path, "mixed.csv", f"text\n{text}\n".encode() + "café au lait\n".encode("cp1252"))
+
+
 def test_threads_across_files_in_any_order(tmp_path, capsys):
     posts = write_jsonl(tmp_path / "posts.jsonl", [{"id": "a", "title": "Title", "selftext": "Body"}])
     replies = [

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -26,6 +27,7 @@ else:
 
 _SAMPLE_BYTES = 1 << 20
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UTF_8_MARKS = re.compile(rb"\xe2[\x80-\xbf]{2}|\xf0\x9f|\xc3[\xa0-\xbf]")  # punctuation, emoji, accents
 
 
 def _open_zip(path: Path) -> IO[bytes]:
@@ -61,15 +63,11 @@ def open_bytes(path: Path, compression: str | None = None) -> Iterator[IO[bytes]
 def find_encoding(path: Path) -> str:
     """The encodings in which Windows and spreadsheets save English text; any other needs --encoding."""
     with open_bytes(path) as stream:
-        return (
-            chardet.detect(
-                stream.read(_SAMPLE_BYTES),
-                max_bytes=_SAMPLE_BYTES,
-                include_encodings=_ENCODINGS,
-                no_match_encoding="utf-8",
-            )["encoding"]
-            or "utf-8"
-        )
+        sample = stream.read(_SAMPLE_BYTES)
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    # One stray byte makes chardet rule UTF-8 out, and every other row would be garbled. As UTF-8, its line is named.
+    is_mixed = (found["encoding"] or "").lower() in ("cp1252", "windows-1252") and _UTF_8_MARKS.search(sample)
+    return "utf-8" if is_mixed else found["encoding"] or "utf-8"
 
 
 @contextmanager

@@ -53,6 +53,8 @@ def describe_run(mix: Mix, given: Settings, flags: Sequence[str], fitted: Fitted
     settings, args, config = trainer.settings, trainer.args, trainer.model.config  # type: ignore[union-attr]
     vectors = settings.vectors or ""
     vectors = Path(vectors).name if Path(vectors).is_file() else _public(vectors, "a local model")
+    if settings.sentence_vectors:
+        vectors += f" and {_public(settings.sentence_vectors, 'a local model')}"
     sizes = [Counter({split: len(rows) for split, rows in each.data.splits.items()}) for each in mix.corpora]
     return {
         "command": _command(mix, given, flags),

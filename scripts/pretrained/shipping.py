@@ -11,7 +11,7 @@ from amr_sarcasm.training.run_folder import RESULTS
 from amr_sarcasm.training.teachers import Teacher
 from hub_cards import write_model_card
 
-from .recipe import RECIPE, SCORES
+from .recipe import BUILD, RECIPE, SCORES
 
 _ABOUT_THE_DATA = """
 ### The data
@@ -59,7 +59,10 @@ def ship_student(source: Path, data: Path) -> None:
     )
     about = _ABOUT_THE_DATA.format(credits=credits)
     # Its own start, the recipe's first AMR, is not published.
-    run = read_json(source / RESULTS) | {"base_model": None, "vectors": "FacebookAI/roberta-base"}
+    run = read_json(source / RESULTS) | {
+        "base_model": None,
+        "vectors": read_json(BUILD / "reader" / RESULTS)["vectors"],
+    }
     write_model_card(target, run, f"{measured.comparison}\n\n{measured.behaviour}\n{about}")
     teacher = shipped_folder("teacher")
     write_model_card(teacher, read_json(teacher / RESULTS), f"{measured.comparison}\n{about}")
