@@ -22,9 +22,10 @@ from amr_sarcasm.data.loading import load_training_data
 from amr_sarcasm.training.run_folder import RESULTS
 from scripts.pretrained.transfer import alone, sample, sentences, word_counts
 
+# The teacher all but skips the comment, as the unlabelled text has none.
 _TEACHER = "--model FacebookAI/roberta-base --max_comment_length 1 --num_train_epochs 2 --augment 0"
 _MODELS = "--variants full cnn bag_of_words --seeds 1 2 3 --augment 0"
-_TAUGHT = ""
+_TAUGHT = "--teacher_reads response --max_comment_length 12 --dropout 0.15 --word_dropout 0.05"
 _SPLIT_SEED = 42  # amr's default, so the teacher and its students hold out the same rows
 
 
