@@ -71,6 +71,13 @@ def test_a_model_that_training_made_worse_is_not_saved(amr, trained, tmp_path):
     assert np.corrcoef(before, after)[0, 1] == pytest.approx(1)
 
 
+def test_labels_of_pure_chance_leave_the_starting_weights_alone(amr, trained, tmp_path):
+    rng = random.Random(0)
+    table = write_csv(tmp_path / "t.csv", [row | {"label": rng.randrange(2)} for row in made_up_rows(80)])
+    amr("train", "--data", table, "--output_dir", tmp_path / "out", "--model", trained)
+    assert read_json(tmp_path / "out" / "train_results.json")["blend"] == 0
+
+
 def test_a_corpus_is_not_learnt_by_its_share_of_sarcasm(amr, tmp_path):
     """Only the second corpus says "zebra". It has little sarcasm, but within it the word says nothing."""
     rng = random.Random(0)

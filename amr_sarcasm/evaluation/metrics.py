@@ -34,8 +34,12 @@ def from_counts(counts: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
+def row_losses(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    return -np.log(np.where(labels == 1, probabilities, 1 - probabilities).clip(1e-15))
+
+
 def log_loss(labels: np.ndarray, probabilities: np.ndarray) -> float:
-    return float(-np.log(np.where(labels == 1, probabilities, 1 - probabilities).clip(1e-15)).mean())
+    return float(row_losses(labels, probabilities).mean())
 
 
 def _area(by_rank: np.ndarray) -> float:

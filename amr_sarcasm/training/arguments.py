@@ -11,9 +11,11 @@ from ..console import say
 from ..scoring.classifier_backend import has_fast_bfloat16
 from .settings import RECIPES, Settings
 
-_FINE_TUNING_RATE = 5e-4
 _SMALL_DATA_ROWS = 10_000
 _SMALL_DATA_STEPS = 150  # under this, a new model has barely begun to learn
+_FINE_TUNING_STEPS = 50
+_FINE_TUNING_RATES = (5e-4, 4e-3)  # the highest is for up to _FEW_ROWS, and falls with the root of the rows
+_FEW_ROWS = 400
 
 
 class _Parser(HfArgumentParser):
@@ -51,12 +53,9 @@ def parse_arguments(settings: Settings, output_dir: str, flags: Sequence[str]) -
         **RECIPES[settings.recipe].arguments,
     )
     values = parser.parse_args(list(flags))
-    if settings.recipe != "paper":
-        if not {"bf16", "fp16"} & _given(flags):
-            values.bf16 = has_fast_bfloat16(values.use_cpu)
-            values.fp16 = not values.bf16 and not values.use_cpu
-        if settings.recipe == "default" and settings.model and "learning_rate" not in _given(flags):
-            values.learning_rate = _FINE_TUNING_RATE
+    if settings.recipe != "paper" and not {"bf16", "fp16"} & _given(flags):
+        values.bf16 = has_fast_bfloat16(values.use_cpu)
+        values.fp16 = not values.bf16 and not values.use_cpu
     values.dataloader_pin_memory &= not values.use_cpu
     args = TrainingArguments(**vars(values))
     if args.n_gpu > 1:  # Trainer would use DataParallel, which multiplies the batch and skips autocast
@@ -73,7 +72,11 @@ def fit_to_data(args: TrainingArguments, settings: Settings, flags: Sequence[str
         args.per_device_train_batch_size = 32
     steps_per_epoch = math.ceil(rows / (args.train_batch_size * args.gradient_accumulation_steps * args.world_size))
     if is_small and "num_train_epochs" not in given:
-        args.num_train_epochs = min(20, max(3, math.ceil(_SMALL_DATA_STEPS / steps_per_epoch)))
+        steps, fewest, most = (_FINE_TUNING_STEPS, 2, 6) if settings.fine_tunes_amr else (_SMALL_DATA_STEPS, 3, 20)
+        args.num_train_epochs = min(most, max(fewest, math.ceil(steps / steps_per_epoch)))
+    if settings.fine_tunes_amr and "learning_rate" not in given:
+        lowest, highest = _FINE_TUNING_RATES
+        args.learning_rate = min(highest, max(lowest, highest * math.sqrt(_FEW_ROWS / rows)))
 
     # Only a saved checkpoint can be kept as the best, so each evaluation also saves. Counting in steps
     # gives each step one save; counting in epochs saves the last step twice, the second time in place.

@@ -11,7 +11,7 @@ from datasets import Dataset
 from transformers import TrainingArguments
 
 from ..console import say
-from ..evaluation.metrics import auc
+from ..evaluation.metrics import auc, row_losses
 from .arguments import fit_to_data
 from .calibration import Calibration, calibrate
 from .preparation import Prepared, label_columns
@@ -64,12 +64,21 @@ def fit(prepared: Prepared, settings: Settings, args: TrainingArguments, flags: 
     # A lower loss may come from calibration alone, so a blend must also rank the rows as well as the start.
     areas = {blend: auc(labels, log_odds[blend]) or 0.0 for blend in blends}
     blend = min((each for each in blends if areas[each] >= areas[blends[0]]), key=lambda each: calibrations[each].loss)
+    if prepared.folds and 0 in blends:  # on so few rows, a small gain is as likely to be chance
+        before, after = (calibrations[each].probabilities(log_odds[each]) for each in (0, blend))
+        blend = blend if _is_clear_gain(labels, before, after) else 0.0
     _blend(prepared.model, start, _trainable(prepared.model), blend)
     if blend == 0:
         say("Training did not beat the starting model on held-out rows, so its weights are kept, recalibrated.")
     elif blend < 1:
         say(f"Held-out rows prefer weights {blend:.0%} of the way from the starting model's, so those are kept.")
     return Fitted(trainer, timings, calibrations[blend], blend, labels, log_odds)
+
+
+def _is_clear_gain(labels: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether the log loss falls by more than its standard error."""
+    gains = row_losses(labels, before) - row_losses(labels, after)
+    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
 
 
 def _trainable(model: Any) -> dict[str, torch.Tensor]:

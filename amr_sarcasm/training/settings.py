@@ -71,6 +71,10 @@ class Settings:
     dataset_name: list[str] = _flag("what the model card calls the data, or each --data", nargs="+")
     license: str = _flag("the model card's licence identifier")
 
+    @property
+    def fine_tunes_amr(self) -> bool:
+        return bool(self.model) and self.recipe == "default"
+
     def completed(self) -> "Settings":
         """With the recipe's value for everything left open."""
         given = {each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name) is not None}
@@ -90,7 +94,8 @@ class Settings:
             if recipe != "default" or self.variant:
                 raise ValueError(f"--recipe and --variant are AMR's, and {self.model} is not one. Leave them out.")
             recipe = "adapter"
-        return replace(self, **{**_COMMON, **RECIPES[recipe].settings, **given, "recipe": recipe})
+        tuning = _FINE_TUNING if replace(self, recipe=recipe).fine_tunes_amr else {}
+        return replace(self, **{**_COMMON, **RECIPES[recipe].settings, **tuning, **given, "recipe": recipe})
 
 
 def one_for_each(count: int, things: str, flag: str, values: Sequence[Any] | None) -> list[Any]:
@@ -127,6 +132,8 @@ _COMMON = {
     "weights_dtype": "float32",
     "license": "unknown",
 }
+# A few hundred rows teach mostly through their words' vectors. The start already knows the augmented forms.
+_FINE_TUNING = {"vector_rate": 2.0, "augment": 0.05}
 
 
 @dataclass(frozen=True)
