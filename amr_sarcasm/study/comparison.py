@@ -101,7 +101,7 @@ class Study:
         parts = [
             f"{self.train_rows:,} training rows, {len(self.labels):,} test rows, seeds {self.seeds}. "
             "In percent, with 95% bootstrap intervals over rows and seeds.",
-            markdown_table(["Model", *map(_COLUMNS.get, columns)], scores),
+            markdown_table(["Model", *(_COLUMNS[key] for key in columns)], scores),
             markdown_table(["The paper finds", "Rows", "Difference in its favour", "This run"], findings),
         ]
         return "\n\n".join(parts) + "\n"
