@@ -18,6 +18,6 @@ $(INSTALLED): setup.py requirements-scoring.txt constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[app,dev]"
 	touch $@
 
-# make pretrained DATA=folder [STEPS="prepare teacher mine reader student finish ship"]
+# make pretrained DATA=folder [STEPS="prepare teacher mine reader student ship"]
 pretrained: $(INSTALLED)
 	$(BIN)/python -m scripts.pretrained $(DATA) $(STEPS)

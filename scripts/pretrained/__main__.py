@@ -53,25 +53,17 @@ def reader(data: Path) -> None:
     train("reader")
 
 
-def _distil(run: str, start: str) -> None:
-    taught = [RECIPE["teacher_weights"].get(name, 0) for name in RECIPE[run]["weights"]]
-    teaching = ["--teacher", "teacher", "--teacher_scores", SCORES, "--teacher_weight", *taught]
-    train(run, "--model", BUILD / start, "--unlabeled", CORPORA / "unlabelled.parquet", *teaching)
-
-
 def student(data: Path) -> None:
-    _distil("student", "reader")
-
-
-def finish(data: Path) -> None:
-    _distil("finish", "student")
+    taught = [RECIPE["teacher_weights"].get(name, 0) for name in RECIPE["student"]["weights"]]
+    teaching = ["--teacher", "teacher", "--teacher_scores", SCORES, "--teacher_weight", *taught]
+    train("student", "--model", BUILD / "reader", "--unlabeled", CORPORA / "unlabelled.parquet", *teaching)
 
 
 def ship(data: Path) -> None:
-    shipping.ship_student(BUILD / "finish", data)
+    shipping.ship_student(BUILD / "student", data)
 
 
-STEPS = {step.__name__: step for step in (prepare, teacher, mine, reader, student, finish, ship)}
+STEPS = {step.__name__: step for step in (prepare, teacher, mine, reader, student, ship)}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
