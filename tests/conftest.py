@@ -113,3 +113,8 @@ def hub(tmp_path):
             "HF_TOKEN": TOKEN,
         }
         yield hub
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and parallel workers must agree on every test's name."""
+    return argname if isinstance(val, bytes) else None
