@@ -121,7 +121,7 @@ def run(*command, status=0, env=None, allow_traceback=False, **options):
         list(map(str, command)), capture_output=True, text=True, timeout=300, env=os.environ | (env or {}), **options
     )
     assert done.returncode == status, done.stderr[-3000:]
-    assert allow_traceback or "Traceback" not in done.stderr
+    assert allow_traceback or "Traceback" not in done.stderr, done.stderr[-6000:]
     return done
 
 
