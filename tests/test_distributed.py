@@ -71,10 +71,10 @@ for variant in VARIANTS:
     assert list(map(json.loads, done.stdout.splitlines())) == [[variant, 2, 2] for variant in VARIANTS]
 
 
-def accelerate_launch(config, launcher_flags, data, folder):
+def accelerate_launch(config, launcher_flags, data, folder, **options):
     launcher = ["-m", "accelerate.commands.launch", "--config_file", ROOT / "examples" / "accelerate" / config]
     train = ["-m", "amr_sarcasm", "train", "--data", data, "--output_dir", folder, *TINY, "--max_steps", 2]
-    return run(sys.executable, *launcher, *launcher_flags, *train, env=LOOPBACK)
+    return run(sys.executable, *launcher, *launcher_flags, *train, env=LOOPBACK, **options)
 
 
 def test_the_multi_gpu_config(data, tmp_path):
@@ -82,13 +82,18 @@ def test_the_multi_gpu_config(data, tmp_path):
     assert read_json(tmp_path / "train_results.json")["world_size"] == 2
 
 
-def test_the_multi_node_config_as_two_launchers(data, tmp_path):
+def test_the_multi_node_config_as_two_launchers(data, tmp_path, tmp_path_factory):
+    logs = tmp_path_factory.mktemp("logs")
     flags = ["--num_processes", 2, "--main_process_ip", "127.0.0.1", "--main_process_port", free_port()]
 
     def machine(rank):
-        return accelerate_launch("multi_node.yaml", [*flags, "--machine_rank", rank], data, tmp_path)
+        # Torch's second launcher logs a traceback if the first exits before it, so workers get logs of their own.
+        own = ["--machine_rank", rank, "--tee", 2, "--log_dir", logs]
+        return accelerate_launch("multi_node.yaml", [*flags, *own], data, tmp_path, allow_traceback=True)
 
     with ThreadPoolExecutor(2) as pool:
         main, other = pool.map(machine, range(2))
     assert read_json(tmp_path / "train_results.json")["world_size"] == 2
     assert "average_precision" in main.stdout and not other.stdout
+    workers = [log.read_text() for log in logs.rglob("stderr.log")]
+    assert len(workers) == 2 and "of train is sarcastic" in "".join(workers) and "Traceback" not in "".join(workers)
