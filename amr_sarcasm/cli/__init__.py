@@ -1,8 +1,10 @@
 """The `amr` command. Each command's module imports what it needs only once it runs."""
 
 import argparse
+import atexit
 import ctypes
 import errno
+import gc
 import os
 import signal
 import sys
@@ -69,6 +71,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         for stop in stops:
             signal.signal(stop, signal.SIG_DFL)
     return 0
+
+
+def program() -> int:
+    """`main`, in a process of its own. Torch and transformers import half a million objects, none of them garbage."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    return main()
 
 
 def _report(error: Exception) -> int:
