@@ -11,12 +11,15 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0")
 
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
+from hypothesis.internal.conjecture import providers  # noqa: E402
 
 from . import helpers  # noqa: E402
 from .stand_in_hub import TOKEN, Hub  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws constants from whichever modules are imported, so examples would depend on the tests' order.
+providers._get_local_constants = providers.Constants
 
 
 def pytest_unconfigure():
@@ -116,5 +119,5 @@ def hub(tmp_path):
 
 
 def pytest_make_parametrize_id(val, argname):
-    """Compressed bytes hold the time, and parallel workers must agree on every test's name."""
-    return argname if isinstance(val, bytes) else None
+    """Whole files make poor names: compressed ones hold the time, on which parallel workers would disagree."""
+    return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 200) else None

@@ -77,11 +77,11 @@ def parquet(table):
         ),
         ("t.txt", "Oh good, more rain.\nFine, thanks!\n", ["Oh good, more rain.", "Fine, thanks!"]),
         ("t.txt", "text\nOh good, more rain.\n", ["Oh good, more rain."]),
+        ("t.csv", 'text\nWell,\nSure,,\n"Oh, good",\n', ["Well,", "Sure,,", "Oh, good"]),
         ("t.json", '{"messages": [{"text": ["so ", {"type": "bold", "text": "gr"}, "eat"]}]}', ["so great"]),
         ("t.jsonl", '{"message": {"runs": [{"text": "so "}, {"text": "great"}]}}', ["so great"]),
         ("t.xlsx", workbook(["response"], ["so_x000D_\ngreat"]), ["so\r\ngreat"]),
     ],
-    ids=lambda value: str(value)[:20],
 )
 def test_every_row_is_read(tmp_path, name, content, responses):
     assert [row["response"] for row in load(tmp_path, name, content)] == responses
@@ -116,7 +116,6 @@ def test_every_row_is_read(tmp_path, name, content, responses):
         ("t.parquet", parquet(pa.table({"text": ["so"], "day": pa.array([10**8], pa.date32())})), "date or time"),
         ("t.json", '{"items": [{"snippet": {"textOriginal": "so very great"}}]}', "'snippet.textOriginal'"),
     ],
-    ids=lambda value: str(value)[:20],
 )
 def test_a_doubt_is_a_message(tmp_path, name, content, message):
     with pytest.raises(ValueError, match=message):
@@ -166,7 +165,6 @@ def test_ids_that_lost_digits_are_refused(tmp_path, spelling):
         (pandas.DataFrame({"text": ["so"]}, pandas.RangeIndex(7, 8, name="id")).to_parquet(), {"text": "so", "id": 7}),
         (pandas.DataFrame({"text": ["so"]}, pandas.Index(["k"], name="id")).to_parquet(), {"text": "so", "id": "k"}),
     ],
-    ids=range(5),
 )
 def test_no_column_vanishes(amr, exported, tmp_path, content, expected):
     (tmp_path / "in").write_bytes(content)

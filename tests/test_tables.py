@@ -56,7 +56,7 @@ FORMS = {
     "unicode.txt": as_csv(delimiter="\t").encode("utf-16"),
     "kaggle.csv": as_csv(["parent_comment", "comment", "label"]),
     "pair.csv": as_csv(["text", "text_pair", "labels"]),
-    "t.csv.gz": gzip.compress(CSV.encode(), mtime=0),
+    "t.csv.gz": gzip.compress(CSV.encode()),
     "t.csv.bz2": bz2.compress(CSV.encode()),
     "t.jsonl.xz": lzma.compress(JSONL.encode()),
     "two-frames.zst": zstd.compress(JSONL.encode()[:30]) + zstd.compress(JSONL.encode()[30:]),
@@ -142,12 +142,11 @@ def test_named_columns_settle_it_and_are_reported(tmp_path, capsys):
         ("t.jsonl", '{"text": "a"}\n{"text": \n', "line 2 .* not valid JSON"),
         ("t.jsonl", '{"text": "a"}\n{"text": {"b": 1}}\n', "line 2 .* nested"),
         ("t.json", json.dumps(ROWS)[:-9], "item 3 is broken"),
-        ("t.gz", gzip.compress(CSV.encode(), mtime=0)[:-9], "truncated"),
+        ("t.gz", gzip.compress(CSV.encode())[:-9], "truncated"),
         ("t.zst", zstd.compress(JSONL.encode())[:-9], "truncated"),
         ("t.parquet", FORMS["t.parquet"][:-9], "truncated"),
         ("t.xlsx", FORMS["t.xlsx"][:-99], "truncated"),
     ],
-    ids=lambda value: str(value)[:20],
 )
 def test_bad_files_name_the_cause(tmp_path, name, content, message):
     with pytest.raises(ValueError, match=message):

@@ -55,7 +55,10 @@ def _parse(lines: Iterable[Line], separator: str, width: int | None = None) -> I
         source.taken.clear()
         try:
             cells = next(reader)
-            problem = None if _fits(cells, width) else f"expected {width} fields, found {len(cells)}; check its quotes"
+            # In a lone column, a separator that ends an unquoted line is part of the text.
+            is_cut = width == 1 and len(cells) > 1 and not source.taken[0][1].startswith('"')
+            fits = _fits(cells, width) and not is_cut
+            problem = None if fits else f"expected {width} fields, found {len(cells)}; check its quotes"
         except StopIteration:
             return
         except csv.Error as error:
