@@ -12,7 +12,7 @@ from amr_sarcasm.training.teachers import Teacher
 from benchmarks.held_out import app_reviews
 from tokenization.sentence_encoder import embed
 
-from .transfer import sample, sentences, word_counts
+from .transfer import sample, sentences, train_rows, word_counts
 
 _PROBES = {"event": "Oh, that's wonderful news!", "news": "Well, that's wonderful news!"}
 _GOOD_BELOW, _BAD_ABOVE = -0.7, 2.2  # the teacher's log-odds for the probe, which it doubts even after plain talk
@@ -62,13 +62,10 @@ def _by_likeness(written: pd.DataFrame, sources: dict[str, pd.Series]) -> list[p
 
 def situations(data: Path, corpora: Path, teacher: Teacher, written: pd.DataFrame) -> pd.DataFrame:
     """By the teacher, by likeness to the written ones, by GoEmotions' raters, and by a review's own stars."""
-
-    def train(name: str) -> pd.DataFrame:
-        return pd.read_parquet(corpora / name / "train.parquet")
-
-    reddit = _statements(train("sarc-sample")["comment"])
+    reddit = _statements(train_rows(corpora, "sarc-sample")["comment"])
+    headlines = _headlines(reddit)
     everyday = pd.read_parquet(data / "unlabelled/goemotions.parquet")
-    told = _statements(train("flute").query("label == 0")["response"])
+    told = _statements(train_rows(corpora, "flute").query("label == 0")["response"])
     personal = _personal(pd.concat([reddit, _statements(everyday["response"])]))
     raw = pd.read_parquet(data / "unlabelled/reddit-pairs.parquet")
     stories = _personal(_statements(pd.concat([raw["comment"], raw["response"]]).map(sentences).explode()))
@@ -77,8 +74,8 @@ def situations(data: Path, corpora: Path, teacher: Teacher, written: pd.DataFram
     reviews = (_statements(app_reviews(data, each, "train")["response"]) for each in ("positive", "negative"))
     found = [
         _by_teacher(teacher, "event", pd.concat([told, sample(personal, 12_000)])),
-        _by_teacher(teacher, "news", sample(_headlines(reddit), 12_000)),
-        *_by_likeness(written, {"event": sample(stories, 45_000), "news": _headlines(reddit)}),
+        _by_teacher(teacher, "news", sample(headlines, 12_000)),
+        *_by_likeness(written, {"event": sample(stories, 45_000), "news": headlines}),
         _paired("event", *map(_statements, felt)),
         _paired("product", *(sample(each, 2000) for each in reviews)),
     ]

@@ -1,6 +1,7 @@
 """Text without labels, on which the student learns the teacher's scores. No validation or test row is in it."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,10 @@ import pandas as pd
 from benchmarks.held_out import app_reviews, held_out_sets
 
 COLUMNS = ["comment", "response"]
+
+
+def train_rows(corpora: Path, name: str) -> pd.DataFrame:
+    return pd.read_parquet(corpora / name / "train.parquet")
 
 
 def sample(rows: pd.DataFrame | pd.Series, most: int) -> pd.DataFrame | pd.Series:
@@ -41,9 +46,7 @@ def _earlier_turns(threads: pd.Series) -> pd.DataFrame:
 
 
 def unlabelled(data: Path, corpora: Path) -> pd.DataFrame:
-    def train(name: str) -> pd.DataFrame:
-        return pd.read_parquet(corpora / name / "train.parquet")
-
+    train = partial(train_rows, corpora)
     pairs = pd.read_parquet(data / "unlabelled/reddit-pairs.parquet")
     is_long = word_counts(pairs["response"]) > 40
     everyday = pd.read_parquet(data / "unlabelled/goemotions.parquet")["response"]
