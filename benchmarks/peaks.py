@@ -11,17 +11,17 @@ import torch
 from amr_sarcasm.scoring.classifier_backend import has_fast_bfloat16
 from modeling_amr.kernels import product
 
-_SIZE = 1536
+_SIZE, _GPU_SIZE = 1536, 8192
 
 
-def _rate(multiply: Callable[[], object]) -> float:
-    return 2 * _SIZE**3 / min(timeit.repeat(multiply, number=1, repeat=12))
+def _rate(multiply: Callable[[], object], size: int = _SIZE) -> float:
+    return 2 * size**3 / min(timeit.repeat(multiply, number=1, repeat=12))
 
 
 def _float_peak(dtype: torch.dtype, device: str) -> float:
-    matrix = torch.ones(_SIZE, _SIZE, dtype=dtype, device=device)
-    multiply = product if device == "cpu" else torch.matmul
-    return _rate(lambda: multiply(matrix, matrix)[0, 0].item())
+    multiply, size = (product, _SIZE) if device == "cpu" else (torch.matmul, _GPU_SIZE)
+    matrix = torch.randn(size, size, dtype=dtype, device=device)  # a GPU is faster on constants
+    return _rate(lambda: multiply(matrix, matrix)[0, 0].item(), size)
 
 
 def _int8_peak() -> float:

@@ -64,7 +64,8 @@ def _cases(on_gpu: bool) -> list[Case]:
                 Case("shipped model, against DistilBERT in int8", shipped, distilbert),
                 Case("shipped model with `--int8`, against the same", rounded, distilbert, "int8"),
             ]
-        cases += [case for case in found if not (on_gpu and case.arithmetic == "int8")]
+        needs_cpu = [case for case in found if case.arithmetic == "int8" or case.peer.contender == "distilbert"]
+        cases += [case for case in found if not (on_gpu and case in needs_cpu)]
     return cases
 
 
