@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 from safetensors.torch import load_file
-from transformers import pipeline
+from transformers import AutoTokenizer, pipeline
 
 from amr_sarcasm import Scorer
 from amr_sarcasm.training.sampler import StepSampler
@@ -102,6 +102,17 @@ def test_a_light_corpus_is_seen_whole_over_several_epochs():
         sampler.set_epoch(epoch)
         seen += sampler
     assert np.bincount(seen).tolist() == [8] * 10 + [1] * 40
+
+
+def test_an_encoders_added_tokens_survive_tidying(amr, transformer, data, tmp_path):
+    """ModernBERT has runs of spaces as tokens, and encoders of tweets have handles and links."""
+    stock = AutoTokenizer.from_pretrained(transformer)
+    stock.add_tokens(["   ", "@USER", "<URL>", "kept"])
+    stock.save_pretrained(encoder := shutil.copytree(transformer, tmp_path / "encoder"))
+    amr("train", "--data", data, "--model", encoder, "--max_steps", 1, "--augment", 0, "--output_dir", tmp_path / "out")
+    ours = AutoTokenizer.from_pretrained(tmp_path / "out", trust_remote_code=False)
+    assert ours.get_vocab() == stock.get_vocab()
+    assert ours("the bus", "@USER so   great link kept").input_ids == stock("the bus", "so great link kept").input_ids
 
 
 def test_another_encoder_becomes_an_adapter_that_resumes_scores_and_teaches(

@@ -1,5 +1,6 @@
 """Fine-tune another encoder as a LoRA adapter: a few megabytes that go on top of its base."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +45,16 @@ def new_adapter(name: str, limits: dict[str, int]) -> tuple[Any, AMRTokenizer]:
 def _tokenizer(name: str, limits: dict[str, int]) -> AMRTokenizer:
     """The encoder's own pieces, behind AMR's tidying and its cut for each side."""
     stock = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    backend = Tokenizer.from_str(stock.backend_tokenizer.to_str())
+    steps = [*tidying_steps(), normalizers.Replace(Regex(r"\s+"), " "), normalizers.Strip()]
+    stored, tidy = json.loads(stock.backend_tokenizer.to_str()), normalizers.Sequence(steps).normalize_str
+    # Added tokens are tidied too, and one left empty, such as a run of spaces, would match without end.
+    for token in stored["added_tokens"]:
+        if tidy(token["content"]) != token["content"]:
+            token.update(special=True, normalized=False)  # never read from a text, and the ids stay
+    backend = Tokenizer.from_str(json.dumps(stored))
     backend.no_padding()
     backend.no_truncation()
-    spacing = [normalizers.Replace(Regex(r"\s+"), " "), normalizers.Strip()]
-    backend.normalizer = normalizers.Sequence([*tidying_steps(), *spacing, *filter(None, [backend.normalizer])])
+    backend.normalizer = normalizers.Sequence([*steps, *filter(None, [backend.normalizer])])
     return AMRTokenizer(
         tokenizer_object=backend,
         pad_token=stock.pad_token,
