@@ -23,7 +23,7 @@ setup(
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.11",
+    python_requires=">=3.14",
     packages=find_packages(include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]),
     package_data={"": ["py.typed"], "modeling_amr": ["pretrained/*", "teacher/*"], "hub_cards": ["templates/*"]},
     install_requires=[
@@ -38,7 +38,7 @@ setup(
         "matplotlib>=3.9,<4",
         "peft>=0.22,<1",
         "pyarrow>=21",
-        "scikit-learn>=1.5,<2",
+        "scikit-learn>=1.10,<2",
         "scipy>=1.13,<2",
         "torch>=2.13,<3",
         "transformers>=5.27,<6",

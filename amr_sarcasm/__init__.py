@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .data.loading import load_pairs
-    from .data.sarc.builder import SARC, load_sarc
+    from .data.sarc.builder import SARC
+    from .data.sarc.loading import load_sarc
     from .explaining.explanation import explain
     from .scoring.scorer import Scorer
 
@@ -17,7 +18,7 @@ _MODULES = {
     "Scorer": ".scoring.scorer",
     "explain": ".explaining.explanation",
     "load_pairs": ".data.loading",
-    "load_sarc": ".data.sarc.builder",
+    "load_sarc": ".data.sarc.loading",
 }
 
 

@@ -123,7 +123,7 @@ def loading_quietly(folder: str | Path) -> Iterator[None]:
         logging.set_verbosity(verbosity)
 
 
-def load_checkpoint(folder: Path) -> "tuple[AMRForSequenceClassification, AMRTokenizer]":
+def load_checkpoint(folder: Path) -> tuple[AMRForSequenceClassification, AMRTokenizer]:
     """In float32, and only if it is a whole two-label AMR classifier."""
     if kind_of(folder) == "export":
         raise ValueError(f"Expected a checkpoint, found an ONNX export in {folder}. Pass the folder it was made from.")

@@ -118,7 +118,7 @@ def _survey(reader: PairReader, rejects: Path | None, stack: ExitStack, counts: 
 
 def _scored_rows(
     reader: PairReader, scorer: Scorer, renamed: dict[str, str], reasons: bool, counts: Counter[str]
-) -> Generator[Cells, None, None]:
+) -> Generator[Cells]:
     pairs = (pair for pair in reader.read() if not isinstance(pair, Reject))
     for chunk, scores in scorer.stream(
         pairs, counts["rows"], lambda pair: len(pair.comment) + characters_in(pair.cells)

@@ -72,7 +72,7 @@ def is_ours(path: Path, proof: Callable[[Path], bool]) -> bool:
     """A file that cannot be read as ours is not."""
     try:
         return path.is_file() and proof(path)
-    except (ValueError, OSError):
+    except ValueError, OSError:
         return False
 
 

@@ -35,7 +35,7 @@ def _accuracy(labels: list[int], probabilities: np.ndarray) -> str:
 
 
 def _typed_forms(scorer: Scorer, test: Rows, threads: Rows) -> str:
-    examples = list(map(augmentation.Example, test["comment"], test["response"], test["label"]))[:3000]
+    examples = list(map(augmentation.Example, test["comment"], test["response"], test["label"], strict=True))[:3000]
     sincere, rng = [text for texts in SENTENCES.values() for text in texts], random.Random(1)
     sets = {f"SARC rows {name}": [form(each, rng, sincere) for each in examples] for name, form in _FORMS.items()}
     sets["FigLang with whole threads"] = list(

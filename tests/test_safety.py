@@ -122,6 +122,31 @@ def test_sigterm_leaves_nothing_behind(checkpoint, tmp_path, name):
     assert (process.returncode, os.listdir(work)) == (128 + signal.SIGTERM, [])
 
 
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_that_lands_in_a_finaliser_still_stops_the_command(tmp_path, stop):
+    script = """
+import signal, sys, time
+from amr_sarcasm import Scorer
+from amr_sarcasm.cli import main
+
+class Garbage:
+    def __del__(self):
+        signal.raise_signal(int(sys.argv[1]))
+
+def slowly(*args, stream=Scorer.stream):
+    Garbage()
+    time.sleep(0.5)
+    return stream(*args)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+Scorer.stream = slowly
+sys.exit(main(sys.argv[2:]))
+"""
+    command = ["predict", write_csv(tmp_path / "in.csv", made_up_rows(3)), "--output", tmp_path / "out.csv"]
+    run(sys.executable, "-c", script, int(stop), *command, status=128 + stop)
+    assert os.listdir(tmp_path) == ["in.csv"]
+
+
 def test_a_full_disk_while_preparing_is_a_message(data, tmp_path):
     done = run(
         *AMR, "train", "--data", data, "--output_dir", tmp_path, *QUICK,

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amr_sarcasm import load_pairs
-from amr_sarcasm.data.streams import zstd
+from compression import zstd
 
 from .helpers import write_jsonl
 

@@ -45,7 +45,7 @@ def summary(
 ) -> str:
     counts, _ = np.histogram([each for each in probabilities if each is not None], 10, (0, 1))
     spread = (
-        [_Figure(f"{10 * at} to {10 * at + 10}%"), _Figure(f"{count:,}"), count / max(1, counts.max())]
+        [_Figure(f"{10 * at} to {10 * at + 10}%"), _Figure(f"{count:,}"), count / (counts.max() or 1)]
         for at, count in enumerate(counts)
     )
     rows = ([_Figure(view.percent(probability)), text, why] for probability, text, why in top)

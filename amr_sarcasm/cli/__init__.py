@@ -6,13 +6,13 @@ import ctypes
 import errno
 import gc
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
 from .. import __version__
 from ..console import printable
 from . import ablate, app, evaluate, explain, export, predict, push, train
+from .stopping import exiting_on_signals
 
 _COMMANDS = (predict, explain, app, evaluate, train, export, ablate, push)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -52,14 +52,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     _keep_freed_memory()
     if hasattr(sys.stdout, "reconfigure"):  # a redirected output may have an encoding with no emoji
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
-    # Exiting, unlike dying, removes temporary files and drafts.
-    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    stops = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]  # nohup ignores one
-    for stop in stops:
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
-        args.run(args)
-        sys.stdout.flush()
+        with exiting_on_signals():
+            args.run(args)
+            sys.stdout.flush()
     except KeyboardInterrupt:
         print("amr: interrupted.", file=sys.stderr)
         return 130
@@ -67,9 +63,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         if os.environ.get("AMR_TRACEBACK"):
             raise
         return _report(error)
-    finally:
-        for stop in stops:
-            signal.signal(stop, signal.SIG_DFL)
     return 0
 
 

@@ -61,7 +61,7 @@ def add_scoring(parser: ArgumentParser, **model_options: Any) -> None:
     parser.add_argument("--sarcasm_label", metavar="NAME", help="another classifier's label for sarcasm, if unclear")
 
 
-def load_scorer(args: Namespace, quietly: bool = False, **instead: Any) -> "Scorer":
+def load_scorer(args: Namespace, quietly: bool = False, **instead: Any) -> Scorer:
     from ..scoring.scorer import Scorer
 
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # each core tokenizes its own rows

@@ -13,7 +13,8 @@ from ..columns import ReadOptions
 from ..console import say
 from ..pairs import LABEL_NAMES
 from .reader import PairReader
-from .sarc.builder import CONFIG_NAMES, config_in, load_sarc
+from .sarc.config import CONFIG_NAMES, config_in
+from .sarc.loading import load_sarc
 from .splitting import split_rows
 from .streams import COMPRESSIONS
 from .tables.table import SUFFIXES

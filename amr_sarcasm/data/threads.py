@@ -32,7 +32,7 @@ class Key(NamedTuple):
     kind: str
 
     @classmethod
-    def parse(cls, value: Any) -> "Key":
+    def parse(cls, value: Any) -> Key:
         if _ROUNDED.fullmatch(str(value).strip()):
             raise ValueError(f"the id {value!r} {LOST_DIGITS}")
         kind, identifier = _ID.fullmatch(as_text(value).strip()).groups(UNKNOWN)  # type: ignore[union-attr]

@@ -124,7 +124,7 @@ def _explained(
     words, sides, unread = find_words(pair), [Words(), Words()], []
     if backend.limits:  # someone else's classifier does not tell what it reads
         (read,) = read_sides(backend.pieces, backend.limits, pair[:1], pair[1:])
-        sides = list(map(typed_words, pair, read))
+        sides = list(map(typed_words, pair, read, strict=True))
         unread = [word for word in words if not sides[SIDES.index(word["side"])].covers(word["start"], word["end"])]
     if scores.judged[0]:
         skipped = set(map(id, unread))

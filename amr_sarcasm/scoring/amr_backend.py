@@ -30,7 +30,7 @@ class AmrBackend:
         self.runs_in_threads = isinstance(runtime, OnnxRuntime)
 
     @classmethod
-    def load(cls, folder: Path, pad_id: int, runtime: OnnxRuntime | TorchRuntime) -> "AmrBackend":
+    def load(cls, folder: Path, pad_id: int, runtime: OnnxRuntime | TorchRuntime) -> AmrBackend:
         try:
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # the library raises a bare Exception

@@ -1,7 +1,7 @@
 """Group pairs: into a chunk for each core, and within that into batches of like lengths."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,8 @@ _CALL_COST = 100  # words
 _CHUNK_ROWS = 4096  # enough to find like lengths in
 _CHUNK_CHARACTERS = 2_000_000
 
-PairLike = TypeVar("PairLike", bound=Sequence[Any])
 
-
-def chunks(
+def chunks[PairLike: Sequence[Any]](
     pairs: Iterable[PairLike], total: int, workers: int, size: Callable[[PairLike], int] | None
 ) -> Iterator[list[PairLike]]:
     """Of equal rows, so that the workers finish together, unless the characters fill one first."""

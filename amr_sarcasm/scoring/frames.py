@@ -17,7 +17,7 @@ class Frame:
         self.table = table
 
     @staticmethod
-    def of(table: Any) -> "Frame":
+    def of(table: Any) -> Frame:
         if hasattr(table, "iloc") and hasattr(table, "columns"):
             return _Pandas(table)
         if hasattr(table, "append_column") and hasattr(table, "schema"):

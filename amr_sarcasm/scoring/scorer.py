@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ..checkpoints import find_model, kind_of, label_names, load_checkpoint, rea
 from ..console import require
 from ..pairs import LABEL_NAMES, as_pairs
 from .amr_backend import AmrBackend
-from .batching import PairLike, chunks
+from .batching import chunks
 from .frames import Frame
 from .runtimes import OnnxRuntime, TorchRuntime
 from .verdicts import Rule, Scores, Verdict
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 # Pairs a core times the square of the hidden size. Below this, the CPU is done before torch has started a GPU.
 _GPU_PAYS_FROM = 25_000 * 96**2
-
-Table = TypeVar("Table")
 
 
 class Scorer:
@@ -86,7 +84,7 @@ class Scorer:
         else:
             self.backend = self._amr(TorchRuntime(load_checkpoint(self.folder)[0].to(device)))  # type: ignore[arg-type]
 
-    def __reduce__(self) -> tuple[Callable[..., "Scorer"], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., Scorer], tuple[Any, ...]]:
         return _restored, (tuple(self._settings.items()), self._stamp)
 
     def predict(self, comments: Any, responses: Any) -> list[Verdict]:
@@ -104,7 +102,9 @@ class Scorer:
         """Before any prior."""
         return self.scores(as_pairs(comments, responses)).log_odds
 
-    def score(self, table: Table, comment_column: str | None = None, response_column: str | None = None) -> Table:
+    def score[Table](
+        self, table: Table, comment_column: str | None = None, response_column: str | None = None
+    ) -> Table:
         """A DataFrame, Arrow table or mapping of columns, with `prediction` and `probability` added to a copy."""
         frame = Frame.of(table)
         return frame.with_verdicts(self.predict(*frame.texts(comment_column, response_column)))
@@ -112,7 +112,7 @@ class Scorer:
     def scores(self, pairs: Sequence[tuple[str, str]]) -> Scores:
         return Scores.joined([scores for _, scores in self.stream(pairs, len(pairs))])
 
-    def stream(
+    def stream[PairLike: Sequence[Any]](
         self, pairs: Iterable[PairLike], total: int, size: Callable[[PairLike], int] | None = None
     ) -> Iterator[tuple[list[PairLike], Scores]]:
         """Runs of items that each begin with a comment and a response, in order, with their scores.
@@ -149,7 +149,7 @@ class Scorer:
     def _amr(self, runtime: OnnxRuntime | TorchRuntime) -> AmrBackend:
         return AmrBackend.load(self.folder, self.config.get("pad_token_id", 0), runtime)
 
-    def _backend_for(self, total: int) -> "AmrBackend | ClassifierBackend":
+    def _backend_for(self, total: int) -> AmrBackend | ClassifierBackend:
         is_free = self.kind == "checkpoint" and not any(self._settings[name] for name in ("device", "int8", "threads"))
         if is_free and total > 1 and total * self.config["hidden_size"] ** 2 >= _GPU_PAYS_FROM * self._cores:
             return self._gpu or self.backend

@@ -23,7 +23,7 @@ class Scores(NamedTuple):
     truncated: np.ndarray  # part of either text is past its limit
 
     @classmethod
-    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
+    def joined(cls, parts: Sequence[Scores]) -> Scores:
         none = cls(np.empty((0, 2)), *[np.empty(0, dtype=bool)] * 3)
         return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
@@ -46,7 +46,7 @@ class Rule:
     @classmethod
     def of(
         cls, config: Mapping[str, Any], labels: tuple[str, str], prior: float | None, threshold: float | None
-    ) -> "Rule":
+    ) -> Rule:
         if prior is not None and not 0 < prior < 1:
             raise ValueError(f"Expected a prior between 0 and 1, such as 0.05 for 5%, found {prior}.")
         if threshold is not None and not 0 <= threshold <= 1:

@@ -41,7 +41,7 @@ class Prepared:
         write_json(folder / "plan.json", [self.weights, self.share, self.folds, self.starts_trained])
 
     @classmethod
-    def load(cls, folder: Path) -> "Prepared":
+    def load(cls, folder: Path) -> Prepared:
         """Nothing stays mapped, since Windows and NFS cannot remove a folder of mapped files."""
         model, tokenizer = load_classifier(folder, trainable=True)
         for parameter in model.parameters():
@@ -69,7 +69,7 @@ def label_columns(rows: Dataset) -> np.ndarray:
 
 
 def as_examples(rows: Dataset | None) -> list[Example]:
-    return list(map(Example, rows["comment"][:], rows["response"][:], rows["label"][:])) if rows else []
+    return list(map(Example, rows["comment"][:], rows["response"][:], rows["label"][:], strict=True)) if rows else []
 
 
 def prepare(mix: Mix, settings: Settings, args: TrainingArguments) -> Prepared:
@@ -131,4 +131,4 @@ def _taught(mix: Mix, teachers: list[Teacher]) -> list[Example]:
         return []
     shift = _shift(_log_odds(teachers, mix.home.data.splits["train"]), mix.share)
     targets = sigmoid(_log_odds(teachers, mix.unlabeled) + shift)
-    return list(map(Example, mix.unlabeled["comment"][:], mix.unlabeled["response"][:], targets))
+    return list(map(Example, mix.unlabeled["comment"][:], mix.unlabeled["response"][:], targets, strict=True))

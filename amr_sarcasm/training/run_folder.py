@@ -77,7 +77,7 @@ def _own_checkpoints(folder: Path) -> list[Path]:
 def _is_whole(checkpoint: Path) -> bool:
     try:
         return bool(read_json(checkpoint / "trainer_state.json"))  # Trainer writes it last
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -75,7 +75,7 @@ class Settings:
     def fine_tunes_amr(self) -> bool:
         return bool(self.model) and self.recipe == "default"
 
-    def completed(self) -> "Settings":
+    def completed(self) -> Settings:
         """With the recipe's value for everything left open."""
         given = {each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name) is not None}
         if self.model and (fixed := [name for name in _FIXED_BY_A_MODEL if name in given]):

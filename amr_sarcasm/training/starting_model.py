@@ -85,7 +85,7 @@ def _set_legibility(tokenizer: AMRTokenizer, responses: Sequence[str]) -> None:
     legibility = Legibility(tokenizer.backend_tokenizer, _COMMON_WORDS)
     sample = [text[:1000] for text in responses[:: 1 + len(responses) // 5000]]
     ids = (encoding.ids for encoding in encode_texts(tokenizer.backend_tokenizer, sample))
-    passes = np.mean(list(map(legibility.can_read, sample, ids))) >= _LEGIBLE_SHARE
+    passes = np.mean(list(map(legibility.can_read, sample, ids, strict=True))) >= _LEGIBLE_SHARE
     tokenizer.init_kwargs["common_words"] = _COMMON_WORDS if passes and len(tokenizer) > _COMMON_WORDS else None
 
 

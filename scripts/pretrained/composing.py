@@ -76,10 +76,8 @@ def mentions(comments: list[str]) -> list[Row]:
     rng = random.Random(3)
     who = ("You", "I think you", "Looks like you", "Dude, you", "He", "She", "They", "I", "OP", "Somebody")
     did = ("forgot", "dropped", "missed", "left out", "forgot to add", "should have put", "may want to use", "need")
-    texts = map(
-        "{} {} {} /s{}".format,
-        *zip(*itertools.product(who, did, ("the", "a", "your"), ("", ".", "?", " there", " at the end")), strict=True),
-    )
+    parts = itertools.product(who, did, ("the", "a", "your"), ("", ".", "?", " there", " at the end"))
+    texts = itertools.starmap("{} {} {} /s{}".format, parts)
     return [(rng.choice(comments) if rng.random() < 0.5 else "", text, 0) for text in texts]
 
 

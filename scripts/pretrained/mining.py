@@ -51,7 +51,7 @@ def _by_likeness(written: pd.DataFrame, sources: dict[str, pd.Series]) -> list[p
     """A sentence encoder, fitted to the written situations. Unlike the teacher, it finds as much good news as bad."""
     dtype = torch.bfloat16 if has_fast_bfloat16(use_cpu=True) else torch.float32
     known = embed(_ENCODER, [*written["good"], *written["bad"]], dtype)
-    badness = LogisticRegression(C=10, max_iter=500).fit(known, np.repeat([0, 1], len(written)))
+    badness = LogisticRegression(alpha=0.1, max_iter=500).fit(known, np.repeat([0, 1], len(written)))
     found = []
     for kind, texts in sources.items():
         scores = badness.decision_function(embed(_ENCODER, texts.tolist(), dtype))

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,48 +10,11 @@ import datasets
 
 from ...console import say
 from ...pairs import LABEL_NAMES
-from ..streams import COMPRESSIONS
+from .config import CONFIG_NAMES, SARCConfig
 from .parsing import SourceFile, read_index, read_texts
 
-CONFIG_NAMES = ("main-balanced", "main-unbalanced", "pol-balanced", "pol-unbalanced", "cascade")
 VALIDATION_SHARE = 0.1
 _SILENCE = 120  # seconds
-
-
-def local_file(folder: Path, name: str) -> Path | None:
-    """`name` in `folder`, compressed or not."""
-    candidates = (folder / (name.removesuffix(".bz2") + suffix) for suffix in ("", *COMPRESSIONS))
-    return next((path for path in candidates if path.is_file()), None)
-
-
-@dataclass
-class SARCConfig(datasets.BuilderConfig):
-    seed: int = 0  # draws the validation posts
-    sarc_url: str = "https://nlp.cs.princeton.edu/old/SARC/2.0"
-    cascade_url: str = "https://raw.githubusercontent.com/SenticNet/CASCADE--Contextual-Sarcasm-Detection/master/data"
-
-    def urls(self) -> dict[str, str]:
-        part, _, balance = self.name.partition("-")
-        if self.name == "cascade":
-            indexes = {split: f"{self.cascade_url}/my_{split}_balanced.csv" for split in ("train", "test")}
-            return indexes | {"comments": f"{self.sarc_url}/main/comments.json.bz2"}
-        indexes = {split: f"{self.sarc_url}/{part}/{split}-{balance}.csv.bz2" for split in ("train", "test")}
-        return indexes | {"comments": f"{self.sarc_url}/{part}/comments.json.bz2"}
-
-    def local_files(self) -> dict[str, Path]:
-        """Those of this config's files that `data_dir` holds."""
-        folder = Path(self.data_dir or "")
-        found = {role: local_file(folder, url.rpartition("/")[2]) for role, url in self.urls().items()}
-        return {role: path for role, path in found.items() if path}
-
-    def create_config_id(self, config_kwargs: dict[str, Any], custom_features: Any = None) -> str:
-        if self.data_dir:  # the stock id ignores the files, so the cache would outlive a change to them
-            stamps = [
-                (str(path.resolve()), path.stat().st_size, path.stat().st_ctime_ns)
-                for path in self.local_files().values()
-            ]
-            config_kwargs = {**config_kwargs, "stamps": stamps}
-        return super().create_config_id(config_kwargs, custom_features)
 
 
 class SARC(datasets.GeneratorBasedBuilder):
@@ -148,30 +110,3 @@ class SARC(datasets.GeneratorBasedBuilder):
             )
         if lost:
             say(f"{split}: left out {lost:,} rows whose response is missing.")
-
-
-def config_in(folder: Path) -> str | None:
-    """The first config whose training index is in `folder`, if that holds SARC's comments."""
-    part = "pol" if folder.resolve().name == "pol" else "main"
-    for name in (f"{part}-balanced", f"{part}-unbalanced", "cascade"):
-        if {"train", "comments"} <= SARCConfig(name=name, data_dir=str(folder)).local_files().keys():
-            return name
-    return None
-
-
-def load_sarc(
-    folder_or_config: str | Path = CONFIG_NAMES[0], config: str | None = None, **options: Any
-) -> datasets.DatasetDict:
-    """SARC's train, validation and test splits, downloaded by config name or read from a folder.
-
-    `config` says which config a folder holds. `options` go to the builder: `seed`, `cache_dir`, `sarc_url`.
-    """
-    if str(folder_or_config) in CONFIG_NAMES and not isinstance(folder_or_config, Path):
-        builder = SARC(config_name=str(folder_or_config), **options)
-    elif Path(folder_or_config).is_dir():
-        folder = Path(folder_or_config)
-        builder = SARC(config_name=config or config_in(folder), data_dir=str(folder), **options)
-    else:
-        raise ValueError(f"Expected a folder or one of {', '.join(CONFIG_NAMES)}, found {str(folder_or_config)!r}.")
-    builder.download_and_prepare()
-    return builder.as_dataset()

@@ -28,7 +28,7 @@ class _Lines:
         self.returned: deque[Line] = deque()
         self.taken: list[Line] = []
 
-    def __iter__(self) -> "_Lines":
+    def __iter__(self) -> _Lines:
         return self
 
     def __next__(self) -> str:

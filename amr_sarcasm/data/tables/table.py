@@ -80,7 +80,7 @@ class Table:
 
         return column_types(self.path) if self.format == "parquet" else None
 
-    def __iter__(self) -> Generator[Row | BrokenRow, None, None]:
+    def __iter__(self) -> Generator[Row | BrokenRow]:
         names = known_names(self.options)
         if self.format == "csv":
             yield from read_delimited(self.path, self.encoding, names)
