@@ -5,6 +5,7 @@ import io
 import json
 import lzma
 import tempfile
+from compression import zstd
 from pathlib import Path
 
 import openpyxl
@@ -14,7 +15,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amr_sarcasm import load_pairs
-from compression import zstd
 
 from .helpers import write_jsonl
 
