@@ -43,9 +43,9 @@ def _framed(*parts: str) -> str:
 def summary(
     closing_line: str, probabilities: list[float | None], top: list[tuple[float, str, str]], scorer: Scorer
 ) -> str:
-    counts, _ = np.histogram([each for each in probabilities if each is not None], 10, (0, 1))
+    counts: list[int] = np.histogram([each for each in probabilities if each is not None], 10, (0, 1))[0].tolist()
     spread = (
-        [_Figure(f"{10 * at} to {10 * at + 10}%"), _Figure(f"{count:,}"), count / (counts.max() or 1)]
+        (_Figure(f"{10 * at} to {10 * at + 10}%"), _Figure(f"{count:,}"), count / max(1, *counts))
         for at, count in enumerate(counts)
     )
     rows = ([_Figure(view.percent(probability)), text, why] for probability, text, why in top)

@@ -13,13 +13,13 @@ from modeling_amr.sides import Sides
 
 from ..evaluation.metrics import log_loss
 
-_STRENGTHS = (0.3, 1.0, 3.0)  # logistic regression's C
+_PENALTIES = (1 / 0.3, 1.0, 1 / 3)  # validation picks one
 _WIDTHS = (3, 4, 5)
 _FILTERS = 100
 
 
 def fit_bag_of_words(train: dict[str, list[Any]], validation: dict[str, list[Any]]) -> Pipeline:
-    """Logistic regression on TF-IDF of the response's words, word pairs and character runs; C from validation."""
+    """Logistic regression on TF-IDF of the response's words, word pairs and character runs."""
     features = make_union(
         TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", sublinear_tf=True, dtype=np.float32),
         TfidfVectorizer(
@@ -28,10 +28,8 @@ def fit_bag_of_words(train: dict[str, list[Any]], validation: dict[str, list[Any
     )
     x, held_out = features.fit_transform(train["response"]), features.transform(validation["response"])
     models = [
-        LogisticRegression(C=strength, solver="liblinear", dual=True, random_state=0).fit(
-            x, train["label"], train.get("weight")
-        )
-        for strength in _STRENGTHS
+        LogisticRegression(alpha=penalty, solver="newton-cg", tol=1e-5).fit(x, train["label"], train.get("weight"))
+        for penalty in _PENALTIES
     ]
     best = min(models, key=lambda model: log_loss(np.array(validation["label"]), model.predict_proba(held_out)[:, 1]))
     return make_pipeline(features, best)
