@@ -2,10 +2,10 @@ import os
 import shutil
 import tempfile
 
-# Set before the libraries read them: no test may reach the network, the user's cache or the user's token.
+# Set before the libraries read them: no test may reach the network, or see the user's cache, token or settings.
 _HOME = tempfile.mkdtemp(prefix="amr-tests-")
-for _name in ("HF_TOKEN", "HF_HUB_CACHE", "HF_ASSETS_CACHE", "HF_DATASETS_CACHE", "AMR_TRACEBACK"):
-    os.environ.pop(_name, None)
+for _name in [name for name in os.environ if name.startswith(("HF_", "AMR_"))]:
+    del os.environ[_name]
 os.environ.update(HF_HOME=_HOME, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")
 os.environ.update(ORT_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0")
 

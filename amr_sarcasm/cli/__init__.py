@@ -1,7 +1,6 @@
 """The `amr` command. Each command's module imports what it needs only once it runs."""
 
 import argparse
-import atexit
 import ctypes
 import errno
 import gc
@@ -69,7 +68,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 def program() -> int:
     """`main`, in a process of its own. Torch and transformers import half a million objects, none of them garbage."""
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     return main()
 
 
