@@ -44,5 +44,5 @@ setup(
         "transformers>=5.27,<6",
     ],
     extras_require=EXTRAS,
-    entry_points={"console_scripts": ["amr = amr_sarcasm.cli:program"]},
+    entry_points={"console_scripts": ["amr = amr_sarcasm.cli:main"]},
 )

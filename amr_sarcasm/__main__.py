@@ -1,3 +1,3 @@
-from .cli import program
+from .cli import main
 
-raise SystemExit(program())
+raise SystemExit(main())

@@ -3,7 +3,6 @@
 import argparse
 import ctypes
 import errno
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -63,12 +62,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         return _report(error)
     return 0
-
-
-def program() -> int:
-    """`main`, in a process of its own. Torch and transformers import half a million objects, none of them garbage."""
-    gc.set_threshold(50_000)
-    return main()
 
 
 def _report(error: Exception) -> int:
